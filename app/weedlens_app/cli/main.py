@@ -1,0 +1,21 @@
+"""The `weedlens` command."""
+
+import typer
+
+from weedlens import WeedlensError
+from weedlens_app.cli.console import err
+
+app = typer.Typer(
+    help="Find, count and check weeds in field photos.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+def main() -> None:
+    try:
+        app()
+    except (WeedlensError, OSError) as error:
+        err.print(str(error), style="red", soft_wrap=True)
+        raise SystemExit(1) from None

@@ -1,0 +1,1 @@
+"""The networks and their files. Importing this package does not import torch."""

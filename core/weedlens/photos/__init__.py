@@ -1,0 +1,1 @@
+"""Reading photos, and dimming or hiding parts of them."""

@@ -1,0 +1,1 @@
+"""From plants to answers about a field."""
