@@ -1,0 +1,1 @@
+"""Labelled photos as users have them."""

@@ -1,0 +1,1 @@
+"""Teaching a network, and finishing its file."""
