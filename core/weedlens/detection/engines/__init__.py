@@ -1,0 +1,1 @@
+"""Running a network as fast as the machine allows."""

@@ -1,0 +1,60 @@
+"""Converting a model to OpenVINO's form, once: later starts read it back without importing torch."""
+
+import hashlib
+import shutil
+import tempfile
+import threading
+import warnings
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+
+import openvino as ov
+
+from weedlens.detection.engines.int8 import RANGE_PREFIX, quantise
+from weedlens.models.model_file import Model
+from weedlens.process import cache_dir
+
+KEPT_CONVERSIONS = 24
+_tracing = threading.Lock()
+
+
+def converted(model: Model, int8: bool, core: ov.Core) -> ov.Model:
+    """The model's inference graph, for one image of any size."""
+    ranges = {
+        name.removeprefix(RANGE_PREFIX): (float(bounds[0]), float(bounds[1]))
+        for name, bounds in sorted(model.derived.items())
+        if int8 and name.startswith(RANGE_PREFIX)
+    }
+    sources = [Path(__file__).with_name(name).read_bytes() for name in ("graph.py", "int8.py")]
+    key = repr((model.fingerprint, ranges, ov.__version__, version("weedlens"), sources))
+    folder = cache_dir() / "openvino" / hashlib.sha256(key.encode()).hexdigest()[:24]
+    with suppress(RuntimeError):
+        return core.read_model(folder / "model.xml")
+    graph = converted(model, False, core) if int8 else _trace(model)
+    if int8:
+        quantise(graph, ranges)
+    with suppress(OSError, RuntimeError):  # A cache that cannot be written only costs time.
+        _store(graph, folder)
+    return graph
+
+
+def _trace(model: Model) -> ov.Model:
+    import torch
+
+    from weedlens.detection.engines.graph import InferenceGraph
+
+    example = torch.zeros(1, 96, 128, 3, dtype=torch.uint8)
+    with _tracing, warnings.catch_warnings(action="ignore"), torch.no_grad():
+        traced = torch.jit.trace(InferenceGraph(model.network()).eval(), example, check_trace=False)  # type: ignore[no-untyped-call]
+        return ov.convert_model(traced, example_input=example, input=[[1, -1, -1, 3]], share_weights=False)
+
+
+def _store(graph: ov.Model, folder: Path) -> None:
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    oldest_first = sorted(folder.parent.iterdir(), key=lambda path: path.stat().st_mtime)
+    for stale in [folder, *oldest_first[:-KEPT_CONVERSIONS]]:
+        shutil.rmtree(stale, ignore_errors=True)
+    partial = Path(tempfile.mkdtemp(dir=folder.parent))
+    ov.save_model(graph, partial / "model.xml", compress_to_fp16=False)
+    partial.rename(folder)
