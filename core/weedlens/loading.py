@@ -17,6 +17,7 @@ from weedlens.models.shipped import DEFAULT_MODEL, model_path
 from weedlens.photos.reader import PhotoSource
 
 KEPT_MODELS = 6
+KEPT_ENGINES = 12
 _loading = threading.Lock()
 
 
@@ -38,8 +39,7 @@ def load(
     with _loading:
         changed_ns = path.stat().st_mtime_ns
         loaded = _model(path, changed_ns)
-        loaded.description.crop(crop)  # Refuse an unknown crop before the engine's slow first start.
-        return Detector(loaded, crop, _engine(loaded, engine))
+        return Detector(loaded, crop, _engine(loaded, loaded.description.crop(crop).name, engine))
 
 
 @lru_cache(KEPT_MODELS)
@@ -47,6 +47,6 @@ def _model(path: Path, changed_ns: int) -> Model:
     return read_model(path)
 
 
-@lru_cache(KEPT_MODELS)
-def _engine(model: Model, name: EngineName) -> Engine:
-    return make_engine(model, name)
+@lru_cache(KEPT_ENGINES)
+def _engine(model: Model, crop: str, name: EngineName) -> Engine:
+    return make_engine(model, crop, name)

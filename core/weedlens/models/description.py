@@ -30,6 +30,7 @@ class Crop(Frozen):
     classes: Annotated[tuple[PlantClass, ...], Field(min_length=1, max_length=1000)]
     input_size: Annotated[int, Field(ge=32, le=2048, multiple_of=32)]
     threshold: Annotated[float, Field(gt=0, lt=1)] = 0.25
+    int8: bool = False  # whether INT8 kept its accuracy on the validation photos
     scores: dict[str, Any] = {}
 
 
@@ -41,7 +42,6 @@ class Description(Frozen):
     options: dict[str, Any] = {}
     crops: Annotated[tuple[Crop, ...], Field(min_length=1, max_length=100)]
     levels_exposure: bool = True
-    int8: bool = False
     training: tuple[dict[str, Any], ...] = ()
 
     @property

@@ -11,22 +11,40 @@ from weedlens.models.model_file import Model
 EngineName = Literal["auto", "cuda", "mps", "torch", "int8", "bf16", "fp32"]
 
 
-def make_engine(model: Model, name: EngineName = "auto") -> Engine:
+def make_engine(model: Model, crop: str | None, name: EngineName = "auto") -> Engine:
     """`int8`, `bf16` and `fp32` are OpenVINO's; `torch` is plain torch on the CPU."""
-    chosen = _fastest(model) if name == "auto" else name
+    chosen = _fastest(model, crop) if name == "auto" else name
     if chosen == "int8" or chosen == "bf16" or chosen == "fp32":
         from weedlens.detection.engines.openvino_engine import OpenVinoEngine
 
-        return OpenVinoEngine(model, chosen)
+        return OpenVinoEngine(model, chosen, int8_ranges(model, crop) if chosen == "int8" else {})
     from weedlens.detection.engines.torch_engine import TorchEngine
 
+    network = model.network()
     try:
-        return TorchEngine(model.network(), "cpu" if chosen == "torch" else chosen)
+        return TorchEngine(network, "cpu" if chosen == "torch" else chosen)
     except (RuntimeError, AssertionError) as error:
         raise WeedlensError(f"The engine {chosen!r} cannot run here; use auto. ({error})") from None
 
 
-def _fastest(model: Model) -> str:
+def range_prefix(crop: str) -> str:
+    return f"range/{crop}/"
+
+
+def int8_ranges(model: Model, crop: str | None) -> dict[str, tuple[float, float]]:
+    """Each convolution's input range on the crop's photos."""
+    prefix = range_prefix(model.description.crop(crop).name)
+    ranges = {
+        name.removeprefix(prefix): (float(bounds[0]), float(bounds[1]))
+        for name, bounds in model.derived.items()
+        if name.startswith(prefix)
+    }
+    if not ranges:
+        raise WeedlensError(f"{model.name} has no INT8 ranges; measure them with `weedlens finish`.")
+    return ranges
+
+
+def _fastest(model: Model, crop: str | None) -> str:
     if (device := best_device()) != "cpu":
         return device
     if not find_spec("openvino"):
@@ -34,6 +52,6 @@ def _fastest(model: Model) -> str:
     from weedlens.detection.engines.int8 import int8_is_exact
     from weedlens.detection.engines.openvino_engine import has_bfloat16
 
-    if model.description.int8 and int8_is_exact():
+    if model.description.crop(crop).int8 and int8_is_exact():
         return "int8"
     return "bf16" if has_bfloat16() else "fp32"

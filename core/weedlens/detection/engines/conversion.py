@@ -5,13 +5,14 @@ import shutil
 import tempfile
 import threading
 import warnings
+from collections.abc import Mapping
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
 import openvino as ov
 
-from weedlens.detection.engines.int8 import RANGE_PREFIX, quantise
+from weedlens.detection.engines.int8 import Range, quantise
 from weedlens.models.model_file import Model
 from weedlens.process import cache_dir
 
@@ -19,20 +20,15 @@ KEPT_CONVERSIONS = 24
 _tracing = threading.Lock()
 
 
-def converted(model: Model, int8: bool, core: ov.Core) -> ov.Model:
-    """The model's inference graph, for one image of any size."""
-    ranges = {
-        name.removeprefix(RANGE_PREFIX): (float(bounds[0]), float(bounds[1]))
-        for name, bounds in sorted(model.derived.items())
-        if int8 and name.startswith(RANGE_PREFIX)
-    }
+def converted(model: Model, ranges: Mapping[str, Range], core: ov.Core) -> ov.Model:
+    """The model's inference graph, for one image of any size; in INT8 if there are `ranges`."""
     sources = [Path(__file__).with_name(name).read_bytes() for name in ("graph.py", "int8.py")]
-    key = repr((model.fingerprint, ranges, ov.__version__, version("weedlens"), sources))
+    key = repr((model.fingerprint, sorted(ranges.items()), ov.__version__, version("weedlens"), sources))
     folder = cache_dir() / "openvino" / hashlib.sha256(key.encode()).hexdigest()[:24]
     with suppress(RuntimeError):
         return core.read_model(folder / "model.xml")
-    graph = converted(model, False, core) if int8 else _trace(model)
-    if int8:
+    graph = converted(model, {}, core) if ranges else _trace(model)
+    if ranges:
         quantise(graph, ranges)
     with suppress(OSError, RuntimeError):  # A cache that cannot be written only costs time.
         _store(graph, folder)

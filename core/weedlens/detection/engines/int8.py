@@ -12,7 +12,6 @@ import numpy as np
 import openvino as ov
 from openvino import opset13 as ops
 
-RANGE_PREFIX = "range/"
 # These only move values about, so they run on bytes if what feeds them is quantised.
 PASSING = {"Concat", "Split", "VariadicSplit", "MaxPool", "Slice", "StridedSlice"}
 
