@@ -2,19 +2,21 @@
 
 from torch import nn
 
-from weedlens.models.baselines import BACKBONE_LANDMARKS, yolov8_backbone
-from weedlens.models.blocks.ema import EMA
+from weedlens.models.backbones import BACKBONES
+from weedlens.models.baselines import BACKBONE_LANDMARKS
+from weedlens.models.blocks.attentions import ATTENTIONS
 from weedlens.models.blocks.gather import Gather
 from weedlens.models.blocks.high_gd import high_ifm
 from weedlens.models.blocks.inject import Inject
 from weedlens.models.blocks.low_gd import LowLAF, conv_relu, low_ifm, rep_block
 from weedlens.models.head import Head
+from weedlens.models.necks import Neck, bifpn_neck, plain_neck
 from weedlens.models.network import PREVIOUS, Layer, Network
 
 
-def gold_neck(attention: nn.Module) -> list[Layer]:
+def gold_neck(attention: nn.Module) -> Neck:
     """Layers 10 to 31. Each Inject takes its own share of a split map (eq. 3 and 10)."""
-    return [
+    layers = [
         # Low-GD
         Layer(Gather(1 / 4, 1 / 2, 1, 2), (2, 4, 6, 9)),
         Layer(low_ifm(480, 96, 192)),
@@ -40,8 +42,16 @@ def gold_neck(attention: nn.Module) -> list[Layer]:
         Layer(Inject(256, start=128, enlarge=1), (PREVIOUS, 24)),
         Layer(rep_block(256)),  # 31: N5
     ]
+    return Neck(layers, outputs=(20, 28, 31), landmarks=(19, 26, 30), attention=27)
 
 
-def ge_yolo(classes: int) -> Network:
-    layers = [*yolov8_backbone(), *gold_neck(EMA(128)), Layer(Head(classes), (20, 28, 31))]
-    return Network(layers, {**BACKBONE_LANDMARKS, "neck": (19, 26, 30), "EMA": (27,)})
+NECKS = {"gold": gold_neck, "bifpn": bifpn_neck, "plain": plain_neck}
+
+
+def ge_yolo(classes: int, attention: str = "ema", backbone: str = "plain", neck: str = "gold") -> Network:
+    title, build_attention = ATTENTIONS[attention]
+    layers = BACKBONES[backbone].layers()
+    joined = NECKS[neck](build_attention(128))
+    layers += [*joined.layers, Layer(Head(classes), joined.outputs)]
+    attended = {title: (joined.attention,)} if title else {}
+    return Network(layers, {**BACKBONE_LANDMARKS, "neck": joined.landmarks, **attended})

@@ -22,9 +22,9 @@ class Head(Detect):
 
     legacy = True  # Parsing any other YOLO overwrites this on `Detect` itself.
 
-    def __init__(self, classes: int, channels: tuple[int, ...] = (64, 128, 256)) -> None:
-        super().__init__(nc=classes, ch=channels)
-        self.stride = torch.tensor(STRIDES, dtype=torch.float32)
+    def __init__(self, classes: int, channels: tuple[int, ...] = (64, 128, 256), bins: int = 16) -> None:
+        super().__init__(nc=classes, reg_max=bins, ch=channels)
+        self.stride = torch.tensor(STRIDES, dtype=torch.float32, device="cpu")
         self.bias_init()
 
     def forward(self, *levels: Tensor) -> HeadOutput:  # type: ignore[override]
@@ -34,3 +34,9 @@ class Head(Detect):
             scores=torch.cat([self.cv3[i](level).flatten(2) for i, level in pairs], 2),
             feats=list(levels),
         )
+
+
+class LightHead(Head):
+    """The head of YOLOv10 and later, whose class branches are depthwise."""
+
+    legacy = False

@@ -22,3 +22,10 @@ class GCAA(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return self.gate(self.mix(self.down(self.across(self.egc(self.pool(x))))))
+
+
+class AppliedGCAA(GCAA):
+    """Multiplies its input by the map, to stand where another attention block does."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x * super().forward(x)
