@@ -3,14 +3,18 @@
 import typer
 
 from weedlens import WeedlensError
+from weedlens_app.cli import serving
 from weedlens_app.cli.console import err
+from weedlens_app.cli.detect import detect
 
 app = typer.Typer(
     help="Find, count and check weeds in field photos.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
+    callback=lambda: None,
 )
+app.command()(detect)
 
 
 def main() -> None:
