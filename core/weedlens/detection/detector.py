@@ -21,7 +21,7 @@ WIDE_FROM_BREADTH = 1.7
 LEAST_FORCED_BREADTH = 2.0
 MAX_CANVAS_PX = 12_000
 TILES_AT_ONCE = 32
-SCOUTING_TILES = 3
+SCOUTING_PIXELS = 3 * 640**2
 
 
 class Detector:
@@ -127,8 +127,9 @@ class Detector:
         height, width = photo.rgb.shape[:2]
         side = max(1, min(round(max(height, width) / breadth), height, width))
         square = Framing.close_up((side, side), self.input_size)
-        shares = (np.arange(SCOUTING_TILES) + 0.5) / SCOUTING_TILES
-        corners = (shares[:, None] * [height - side, width - side]).astype(int)
+        steps = np.arange(np.clip(SCOUTING_PIXELS // self.input_size**2, 1, 12)) + 0.5
+        shares = np.column_stack([steps / len(steps), steps * 0.618 % 1])  # evenly spread, off any grid
+        corners = (shares * [height - side, width - side]).astype(int)
         pieces = [square.tiles(photo.rgb[y : y + side, x : x + side])[0] for y, x in corners]
         signatures = np.stack([tile.signature for tile in self.see(pieces, shared=shared)])
         return max(height, width) / side * self.senses.breadth(signatures)

@@ -24,7 +24,7 @@ class Senses:
     def breadth(self, signatures: Floats) -> float:
         """How many times smaller than in training the plants of these tiles look."""
         log2 = signatures @ self.breadth_weights[:-1] + self.breadth_weights[-1]
-        return float(2 ** np.median(log2).clip(-3, 5))
+        return float(2 ** np.mean(log2).clip(-3, 5))
 
     def strangeness(self, signatures: Floats) -> Floats:
         """Each signature's Mahalanobis distance from the training photos'."""

@@ -37,6 +37,6 @@ def brighten(rgb: Rgb, alpha: float) -> Rgb:
 
 def level_exposure(rgb: Rgb) -> Rgb:
     """Brighten until the brightest 0.5% of values are white, so that dim photos look like the rest."""
-    counts = np.bincount(rgb[::4, ::4].ravel(), minlength=256).cumsum()
+    counts = cv2.calcHist([rgb[::7].reshape(-1, rgb.shape[1] * 3)], [0], None, [256], [0, 256]).cumsum()
     white = int(np.searchsorted(counts, 0.995 * counts[-1]))
     return brighten(rgb, min(255 / max(white, 1), MAX_GAIN))

@@ -14,6 +14,7 @@ from weedlens.boxes import area, centres, intersection
 from weedlens.photos.occlusion import occlude, place_occluders
 from weedlens.photos.photo import Rgb
 from weedlens.training.photo_bank import PhotoBank, Picture
+from weedlens.training.plant_pool import PlantPool
 from weedlens.training.recipe import Augmentation
 from weedlens.training.teacher import LESSON_FEATURES, LESSON_STRIDE
 from weedlens.training.warping import move_boxes, random_turn, warp
@@ -22,6 +23,7 @@ MIN_SIDE_PX = 3
 MIN_VISIBLE = 0.15
 ALWAYS_VISIBLE_PX = 48
 MAX_PASTES = 3
+PLANT_LESSON_WEIGHT = 4
 
 
 class Composer:
@@ -29,15 +31,8 @@ class Composer:
 
     def __init__(self, bank: PhotoBank, how: Augmentation) -> None:
         self.bank, self.how = bank, how
-        rows = [
-            (photo, box, class_id, alone)
-            for photo, example in enumerate(bank.examples)
-            for box, (class_id, alone) in enumerate(
-                zip(example.class_ids, _stand_alone(example.xyxy_unit), strict=True)
-            )
-        ]
-        table = np.array(rows, np.int64).reshape(-1, 4)
-        self._plants, self._cut_outs = _by_class(table), _by_class(table[table[:, 3] == 1])
+        self._plants = PlantPool(bank.examples)
+        self._cut_outs = PlantPool(bank.examples, only_alone=True)
 
     def sample(self, rng: np.random.Generator, window: int, late: bool) -> Picture:
         too_wide = window > 1.25 * self.bank.input_size
@@ -46,12 +41,13 @@ class Composer:
         if self._cut_outs and rng.random() < self.how.paste:
             for _ in range(rng.integers(1, MAX_PASTES + 1)):
                 picture = self._paste(rng, picture)
+        _stress_plants(picture)
         return replace(picture, rgb=self._weather(rng, picture))
 
     def _piece(self, rng: np.random.Generator, size_wh: tuple[int, int]) -> Picture:
         turn, size = random_turn(rng, self.how), np.array(size_wh)
         on_plant = bool(self._plants) and rng.random() < self.how.centre_on_plant
-        photo, box = _pick(rng, self._plants) if on_plant else (int(rng.integers(len(self.bank))), 0)
+        photo, box = self._plants.pick(rng) if on_plant else (int(rng.integers(len(self.bank))), 0)
         picture = self.bank[photo]
         frame = move_boxes(np.array([0.0, 0, *picture.rgb.shape[1::-1]]), turn, np.zeros(2))[0]
         # Between these shifts the photo fills the piece, or lies wholly inside it.
@@ -84,11 +80,11 @@ class Composer:
 
     def _paste(self, rng: np.random.Generator, picture: Picture) -> Picture:
         """Lay the green pixels of another photo's plant on a free spot, if the one drawn is free."""
-        photo, box = _pick(rng, self._cut_outs)
+        photo, box = self._cut_outs.pick(rng)
         source, turn, window = self.bank[photo], random_turn(rng, self.how), len(picture.rgb)
         turned = move_boxes(source.xyxy_px[box], turn, np.zeros(2))[0]
         size = turned[2:] - turned[:2]
-        if size.max() > 0.6 * window or size.min() < 2 * MIN_SIDE_PX:
+        if size.max() > 0.75 * window or size.min() < 2 * MIN_SIDE_PX:
             return picture
         corner = rng.uniform(0, window - size)
         placed = np.hstack([corner, corner + size]).astype(np.float32)[None]
@@ -129,7 +125,7 @@ class Composer:
             rgb = np.asarray(cv2.GaussianBlur(rgb, (0, 0), rng.uniform(0.4, 1.1)))
         saturation = 1 + rng.uniform(-how.saturation, how.saturation)
         colour = saturation * np.eye(3) + (1 - saturation) / 3 + rng.normal(0, 0.015, (3, 3))
-        gain = rng.uniform(1.15, 1.7) if rng.random() < how.glare else rng.uniform(*how.gain)
+        gain = rng.uniform(1.15, 1.62) if rng.random() < how.glare else rng.uniform(*how.gain)
         return np.asarray(cv2.transform(rgb, gain * colour))
 
 
@@ -138,22 +134,13 @@ def _cells(x1: int, y1: int, x2: int, y2: int) -> tuple[slice, slice]:
     return slice(y1, y2), slice(x1, x2)
 
 
-def _stand_alone(xyxy_unit: NDArray[np.float32]) -> NDArray[np.bool_]:
-    """Whether each box is whole and mostly clear of the others, so that it can be cut out."""
-    shared = intersection(xyxy_unit, xyxy_unit).sum(1) - area(xyxy_unit)
-    whole = ((xyxy_unit > 0.003) & (xyxy_unit < 0.997)).all(1)
-    return np.asarray(whole & (shared < 0.25 * area(xyxy_unit)))
-
-
-def _by_class(table: NDArray[np.int64]) -> list[NDArray[np.int64]]:
-    return [table[table[:, 2] == class_id, :2] for class_id in np.unique(table[:, 2])]
-
-
-def _pick(rng: np.random.Generator, by_class: list[NDArray[np.int64]]) -> tuple[int, int]:
-    """A (photo, box). Every class is as likely as any other, however rare its boxes."""
-    rows = by_class[rng.integers(len(by_class))]
-    photo, box = rows[rng.integers(len(rows))]
-    return int(photo), int(box)
+def _stress_plants(picture: Picture) -> None:
+    """Most cells are soil or straw; the lesson should be about the plants."""
+    if picture.lesson is not None:
+        weights = np.ones(picture.lesson.shape[:2], np.float32)
+        for x1, y1, x2, y2 in (picture.xyxy_px // LESSON_STRIDE).astype(int):
+            weights[y1 : y2 + 1, x1 : x2 + 1] = PLANT_LESSON_WEIGHT
+        picture.lesson[..., -1] *= weights
 
 
 def _green_alpha(rgb: Rgb, xyxy_px: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -1,9 +1,13 @@
 """How to train: our own recipe, and each paper's."""
 
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field
+import yaml
+from pydantic import ConfigDict, Field, PositiveFloat, ValidationError
 
+from weedlens.errors import WeedlensError
 from weedlens.models.description import Frozen
 
 Chance = Annotated[float, Field(ge=0, le=1)]
@@ -13,8 +17,10 @@ Side = Annotated[int, Field(ge=64, le=2048, multiple_of=32)]
 class Augmentation(Frozen):
     """Chances and ranges for each training sample."""
 
-    zoom: tuple[float, float] = (0.65, 1.4)
-    stretch: float = 1.15
+    model_config = ConfigDict(extra="forbid")
+
+    zoom: tuple[PositiveFloat, PositiveFloat] = (0.6, 1.5)
+    stretch: PositiveFloat = 1.15
     mosaic: Chance = 0.4
     flip_vertically: Chance = 0.5
     quarter_turn: Chance = 0.3
@@ -36,22 +42,22 @@ class Recipe(Frozen):
 
     model_config = ConfigDict(extra="forbid")
 
-    epochs: Annotated[float, Field(gt=0)] = 100
-    minutes: Annotated[float, Field(gt=0)] | None = None
+    epochs: PositiveFloat = 100
+    minutes: PositiveFloat | None = None
     batch: Annotated[int, Field(ge=2)] = 16
     batches_per_update: Annotated[int, Field(ge=1)] = 1
     window: Side | None = 256
     late_window: Side | None = 352
     late_share: Chance = 0.2
     optimizer: Literal["muon", "sgd"] = "muon"
-    learning_rate: Annotated[float, Field(gt=0)] = 0.003
+    learning_rate: PositiveFloat = 0.003
     momentum: Chance = 0.9
     weight_decay: Annotated[float, Field(ge=0)] = 0.05
     box_loss: str | None = None  # None: the one in the architecture's paper
-    class_gain: Annotated[float, Field(gt=0)] = 1.0
+    class_gain: PositiveFloat = 1.0
     teacher: bool = False
     frozen_layers: Annotated[int, Field(ge=0, le=10)] = 0
-    crop_shares: dict[str, Annotated[float, Field(gt=0)]] = Field(default_factory=dict)
+    crop_shares: dict[str, PositiveFloat] = Field(default_factory=dict)
     augmentation: Augmentation = Augmentation()
     seed: Annotated[int, Field(ge=0)] = 0
 
@@ -92,3 +98,27 @@ PRESETS = {
     "ge-yolo-paper": _paper_recipe(epochs=100, batch=8),  # section 2.4
     "yef-paper": _paper_recipe(epochs=400, batch=32),  # Table 4
 }
+
+
+def read_recipe(name: str, changes: Mapping[str, object]) -> Recipe:
+    """A preset, or a YAML file of the settings that differ from ours, with `changes` on top."""
+    settings = PRESETS[name].model_dump() if name in PRESETS else _read_settings(Path(name))
+    if "epochs" in changes:
+        settings["minutes"] = None
+    try:
+        return Recipe.model_validate({**settings, **changes})
+    except ValidationError as error:
+        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+        raise WeedlensError(f"The recipe is not valid. {'; '.join(faults)}.") from None
+
+
+def _read_settings(path: Path) -> dict[str, object]:
+    if not path.is_file():
+        raise WeedlensError(f"There is no recipe {str(path)!r}; name a file, or one of {', '.join(PRESETS)}.")
+    try:
+        settings = yaml.safe_load(path.read_bytes())
+    except yaml.YAMLError as error:
+        raise WeedlensError(f"{path.name} is not valid YAML: {error}") from None
+    if not isinstance(settings, dict):
+        raise WeedlensError(f"{path.name} must hold lines such as `epochs: 50`.")
+    return settings

@@ -32,9 +32,9 @@ FITTING_PHOTOS = 120
 
 def lessons_for(bank: PhotoBank, hardware: Hardware, say: Callable[[str], None]) -> list[NDArray[np.float16]]:
     """The teacher's features for every photo of the bank, from the cache if it has seen them."""
-    digest = hashlib.sha256(TEACHER.encode())
-    for index in range(len(bank)):
-        digest.update(bank[index].rgb[::8, ::8].tobytes())
+    digest = hashlib.sha256(f"{TEACHER} {bank.input_size}".encode())
+    for example in bank.examples:
+        digest.update(example.path.read_bytes())
     file = cache_dir() / "lessons" / f"{digest.hexdigest()[:24]}.npz"
     if not file.exists():
         say(f"The teacher is looking at {len(bank)} photos.")

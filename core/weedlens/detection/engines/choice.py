@@ -1,7 +1,7 @@
 """Picking the fastest engine that is right on this machine."""
 
 from importlib.util import find_spec
-from typing import Literal
+from typing import Literal, get_args
 
 from weedlens.detection.engines.engine import Engine
 from weedlens.errors import WeedlensError
@@ -13,11 +13,14 @@ EngineName = Literal["auto", "cuda", "mps", "torch", "int8", "bf16", "fp32"]
 
 def make_engine(model: Model, crop: str | None, name: EngineName = "auto") -> Engine:
     """`int8`, `bf16` and `fp32` are OpenVINO's; `torch` is plain torch on the CPU."""
+    if name not in get_args(EngineName):
+        raise WeedlensError(f"There is no engine {name!r}; choose from {', '.join(get_args(EngineName))}.")
     chosen = _fastest(model, crop) if name == "auto" else name
     if chosen == "int8" or chosen == "bf16" or chosen == "fp32":
+        from weedlens.detection.engines.conversion import converted
         from weedlens.detection.engines.openvino_engine import OpenVinoEngine
 
-        return OpenVinoEngine(model, chosen, int8_ranges(model, crop) if chosen == "int8" else {})
+        return OpenVinoEngine(converted(model, int8_ranges(model, crop) if chosen == "int8" else {}), chosen)
     from weedlens.detection.engines.torch_engine import TorchEngine
 
     network = model.network()

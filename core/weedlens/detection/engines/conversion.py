@@ -20,14 +20,14 @@ KEPT_CONVERSIONS = 24
 _tracing = threading.Lock()
 
 
-def converted(model: Model, ranges: Mapping[str, Range], core: ov.Core) -> ov.Model:
+def converted(model: Model, ranges: Mapping[str, Range]) -> ov.Model:
     """The model's inference graph, for one image of any size; in INT8 if there are `ranges`."""
     sources = [Path(__file__).with_name(name).read_bytes() for name in ("graph.py", "int8.py")]
     key = repr((model.fingerprint, sorted(ranges.items()), ov.__version__, version("weedlens"), sources))
     folder = cache_dir() / "openvino" / hashlib.sha256(key.encode()).hexdigest()[:24]
     with suppress(RuntimeError):
-        return core.read_model(folder / "model.xml")
-    graph = converted(model, {}, core) if ranges else _trace(model)
+        return ov.Core().read_model(folder / "model.xml")
+    graph = converted(model, {}) if ranges else _trace(model)
     if ranges:
         quantise(graph, ranges)
     with suppress(OSError, RuntimeError):  # A cache that cannot be written only costs time.

@@ -6,6 +6,8 @@ from torch import Tensor, nn
 from weedlens.models.baselines import BACKBONE_LANDMARKS
 from weedlens.models.network import Network
 
+OUTPUT_NAMES = ["signature", *(f"{kind}_{stride}" for kind in ("classes", "boxes") for stride in (8, 16, 32))]
+
 
 class InferenceGraph(nn.Module):
     """Takes (batch, height, width, 3) uint8 RGB.

@@ -2,7 +2,7 @@
 
 import queue
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from typing import Literal
@@ -11,10 +11,7 @@ import numpy as np
 import openvino as ov
 
 from weedlens.detection.decoding import Candidates
-from weedlens.detection.engines.conversion import converted
 from weedlens.detection.engines.engine import Seen
-from weedlens.detection.engines.int8 import Range
-from weedlens.models.model_file import Model
 from weedlens.photos.photo import Rgb
 from weedlens.process import core_count
 
@@ -25,9 +22,9 @@ KEPT_SHAPES = 6
 class OpenVinoEngine:
     """Compiles the graph for each tile size that it meets, since fixed shapes run fastest."""
 
-    def __init__(self, model: Model, precision: Precision, ranges: Mapping[str, Range]) -> None:
+    def __init__(self, graph: ov.Model, precision: Precision) -> None:
         self._core, self._precision = ov.Core(), precision
-        self._graph = converted(model, ranges, self._core)
+        self._graph = graph
         self._lock = threading.Lock()
         self._requests = lru_cache(KEPT_SHAPES)(self._compile)
 
