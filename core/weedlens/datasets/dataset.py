@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from weedlens.models.description import Role
 
+SPLITS = ("train", "val", "test")
+
 
 @dataclass(frozen=True, eq=False)
 class Example:
@@ -19,11 +21,35 @@ class Example:
     class_ids: NDArray[np.int64]  # (boxes,)
 
 
+@dataclass(frozen=True)
+class Fault:
+    """Something wrong in a file. It is `fatal` unless its meaning is clear and `message` says what was done."""
+
+    file: str
+    message: str
+    line: int | None = None
+    fatal: bool = True
+
+    def __str__(self) -> str:
+        return f"{self.file}{'' if self.line is None else f', line {self.line}'}: {self.message}"
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """The photos of one crop. `splits` holds those of train, val and test that exist."""
+    """The photos of one crop. `splits` holds those of train, val and test that exist.
+
+    A dataset that was never split has all its photos in `train`.
+    """
 
     name: str
     classes: tuple[str, ...]
     roles: tuple[Role, ...]
     splits: Mapping[str, tuple[Example, ...]]
+    layout: str = ""
+    root: Path | None = None
+    faults: tuple[Fault, ...] = ()
+
+    @property
+    def examples(self) -> tuple[Example, ...]:
+        """Every photo once, whatever its split."""
+        return tuple({e.path: e for examples in self.splits.values() for e in examples}.values())
