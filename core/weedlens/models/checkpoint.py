@@ -61,7 +61,7 @@ def read_checkpoint(path: Path) -> tuple[Saved, dict[str, Any]]:
             checkpoint = torch.load(path, "cpu", weights_only=True)
     except (pickle.UnpicklingError, EOFError, LookupError, RuntimeError, TypeError, ValueError):
         raise WeedlensError(
-            f"{path.name} is not an ultralytics checkpoint, or is damaged; use the best.pt that training wrote."
+            f"{path.name} is damaged or no ultralytics checkpoint; use the best.pt that training wrote."
         ) from None
     detector = checkpoint.get("ema") or checkpoint.get("model") if isinstance(checkpoint, dict) else None
     if not isinstance(detector, Saved) or not isinstance(detector.state.get("yaml"), dict):

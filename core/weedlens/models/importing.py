@@ -1,7 +1,7 @@
 """Turning a user's ultralytics detector into a weedlens model."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
@@ -19,7 +19,9 @@ HEADS = ("Detect", "v10Detect")
 
 
 def read_ultralytics(
-    path: Path, crop: str = DEFAULT_CROP, role_of: Callable[[str], Role] = lambda _: "weed"
+    path: Path,
+    crop: str = DEFAULT_CROP,
+    roles_of: Callable[[list[str]], Sequence[Role]] = lambda names: ["weed"] * len(names),
 ) -> Model:
     """A one-crop model with the checkpoint's classes. Nothing in the file is run, and nothing fetched.
 
@@ -35,7 +37,7 @@ def read_ultralytics(
         size = arguments.get("imgsz") or 640
         described = Crop(
             name=crop,
-            classes=tuple(PlantClass(name=name, role=role_of(name)) for name in names),
+            classes=tuple(PlantClass(name=n, role=r) for n, r in zip(names, roles_of(names), strict=True)),
             input_size=32 * math.ceil((size if isinstance(size, int) else max(size)) / 32),
         )
     except WeedlensError as error:
@@ -121,7 +123,7 @@ def _take_weights(network: Network, saved: Saved) -> None:
     changed += [n for n in shapes | tensors if n not in tensors or shapes.get(n) != tensors[n].shape]
     if changed:
         raise WeedlensError(
-            f"Its {changed[0]:.80} is not as its own YAML has it; a pruned or patched network is not supported."
+            f"Its {changed[0]:.80} differs from its own YAML; weedlens takes no pruned or patched network."
         )
     if not all(tensor.isfinite().all() for tensor in tensors.values()):
         raise WeedlensError("Some of its weights are not numbers; its training diverged.")

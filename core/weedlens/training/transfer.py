@@ -32,8 +32,9 @@ def start_from(network: Network, description: Description, source: Model) -> Tra
     offered = {name.replace(source_head, head): torch.tensor(w) for name, w in source.weights.items()}
     class_outputs = tuple(f"{head}cv3.{level}.2." for level in range(3))
     rows = _inherited_rows(description, source.description)
-    taken = set()
-    for name, tensor in network.state_dict().items():
+    own, taken = network.state_dict(), set()
+    misfits = {_unit(name) for name in own.keys() & offered if offered[name].shape != own[name].shape}
+    for name, tensor in own.items():
         if name not in offered:
             continue
         if name.startswith(class_outputs):
@@ -41,7 +42,7 @@ def start_from(network: Network, description: Description, source: Model) -> Tra
                 for row, source_rows in rows.items():
                     tensor[row] = offered[name][source_rows].float().mean(0)
                 taken.add(name)
-        elif offered[name].shape == tensor.shape:
+        elif _unit(name) not in misfits:
             tensor.copy_(offered[name])
             taken.add(name)
     sizes = {name: parameter.numel() for name, parameter in network.named_parameters()}
@@ -51,6 +52,11 @@ def start_from(network: Network, description: Description, source: Model) -> Tra
         sum(sizes[name] for name in sizes.keys() & taken),
         sum(sizes.values()),
     )
+
+
+def _unit(name: str) -> str:
+    """A convolution and its batch norm are taken together or not at all."""
+    return name.rpartition(".")[0].removesuffix(".conv").removesuffix(".bn")
 
 
 def _inherited_rows(new: Description, old: Description) -> dict[int, list[int]]:
