@@ -1,4 +1,4 @@
-"""One colour a class, everywhere. All are clear on green, and differ in lightness for colour-blind readers."""
+"""One colour a class, everywhere: clear on green, and apart in lightness for colour-blind readers."""
 
 from collections.abc import Sequence
 from itertools import cycle

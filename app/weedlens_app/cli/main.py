@@ -14,6 +14,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     callback=lambda: None,
 )
+app.command("demo")(serving.demo)
+app.command("review")(serving.review)
 app.command()(detect)
 
 
