@@ -3,7 +3,7 @@
 import typer
 
 from weedlens import WeedlensError
-from weedlens_app.cli import serving
+from weedlens_app.cli import evaluate, serving, train
 from weedlens_app.cli.console import err
 from weedlens_app.cli.detect import detect
 
@@ -17,6 +17,8 @@ app = typer.Typer(
 app.command("demo")(serving.demo)
 app.command("review")(serving.review)
 app.command()(detect)
+for command in (evaluate.evaluate, evaluate.stress, train.train, train.finish, evaluate.export):
+    app.command()(command)
 
 
 def main() -> None:

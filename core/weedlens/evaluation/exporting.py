@@ -1,6 +1,7 @@
 """Writing a model for other runtimes, and scoring what was written before it is accepted."""
 
 import json
+import re
 import shutil
 import tempfile
 import warnings
@@ -45,8 +46,8 @@ def export(
             f"{model.name} finds nothing in {dataset.name}, so it cannot check an export; use other photos."
         )
     with tempfile.TemporaryDirectory(prefix="weedlens-", ignore_cleanup_errors=True) as scratch:
-        stem = f"{model.name}-{kind}"
-        path = Path(scratch) / (f"{model.name}.onnx" if kind == "onnx" else f"{stem}.xml")
+        stem = "-".join([model.name, re.sub(r"\W+", "_", described.name), kind])
+        path = Path(scratch) / f"{stem}.{'onnx' if kind == 'onnx' else 'xml'}"
         if kind == "onnx":
             write_onnx(model, path)
         else:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from weedlens.datasets.dataset import Dataset
+from weedlens.datasets.twins import find_twins
 from weedlens.detection.detector import Detector
 from weedlens.errors import WeedlensError
 from weedlens.evaluation.curves import Floats, Ranking
@@ -47,7 +48,12 @@ class Scores(Accuracy):
 
 def score(detector: Detector, dataset: Dataset, split: str) -> Scores:
     outcomes = run_detector(detector, dataset, split)
-    return score_predictions(outcomes, detector.crop.classes, detector.threshold)
+    return score_predictions(outcomes, detector.crop.classes, detector.threshold, twin_groups(outcomes))
+
+
+def twin_groups(outcomes: Sequence[Outcome]) -> NDArray[np.int64]:
+    """Copies of one photo are one piece of evidence, however many there are."""
+    return find_twins([outcome.example.path for outcome in outcomes])
 
 
 def score_predictions(

@@ -7,7 +7,7 @@ import numpy as np
 from weedlens.datasets.dataset import Dataset, Example
 from weedlens.detection.detector import Detector
 from weedlens.evaluation.outcomes import SCORING_CONFIDENCE, Outcome, examples_for
-from weedlens.evaluation.scoring import Scores, score_predictions
+from weedlens.evaluation.scoring import Scores, score_predictions, twin_groups
 from weedlens.models.description import Frozen
 from weedlens.parallel import in_parallel
 from weedlens.photos.occlusion import OcclusionKind, occlude, place_occluders
@@ -60,9 +60,10 @@ def stress(
         return [Outcome.of(example, plants) for plants in results]
 
     examples = examples_for(dataset, split, detector.crop.classes)
-    by_edit = zip(*in_parallel(outcomes_of, enumerate(examples)), strict=True)
+    by_edit = list(zip(*in_parallel(outcomes_of, enumerate(examples)), strict=True))
+    groups = twin_groups(by_edit[0])
     scores = {
-        edit: score_predictions(outcomes, detector.crop.classes, detector.threshold)
+        edit: score_predictions(outcomes, detector.crop.classes, detector.threshold, groups)
         for edit, outcomes in zip([untouched, *edits], by_edit, strict=True)
     }
 

@@ -101,7 +101,10 @@ def _describe(plan: Plan) -> Description:
 
 
 def _claim_folder(out: Path, plan: Plan, description: Description, hardware: Hardware) -> None:
-    """A checkpoint is resumed only by the run that wrote it."""
+    """A dataset's folder is never written to, and a checkpoint is resumed only by the run that wrote it."""
+    for dataset in plan.datasets:
+        if dataset.root and out.resolve().is_relative_to(dataset.root.resolve()):
+            raise WeedlensError(f"{out} is inside the dataset {dataset.name}; choose a folder outside it.")
     labels = hashlib.sha256()
     for example in (example for dataset in plan.datasets for example in dataset.splits["train"]):
         labels.update(example.xyxy_unit.tobytes() + example.class_ids.tobytes())
