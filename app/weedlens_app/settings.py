@@ -30,6 +30,13 @@ class Limits:
     disk_mb: int = 50_000  # batch uploads and their results
     keep_minutes: int = 120
 
+    @property
+    def of_a_batch(self) -> str:
+        return (
+            f"A batch takes up to {self.batch_photos} photos, each of up to {self.upload_mb} MB and "
+            f"{self.megapixels} megapixels. They are deleted after {self.keep_minutes} minutes."
+        )
+
     def check_pixels(self, size_wh: tuple[int, int], name: str) -> None:
         if (megapixels := size_wh[0] * size_wh[1] / 1e6) > self.megapixels:
             raise WeedlensError(
@@ -91,6 +98,10 @@ def available_models(settings: Settings) -> list[ListedModel]:
         except WeedlensError as error:
             logging.getLogger(__name__).warning("%s", error)
     return listed
+
+
+def crops_of(models: list[ListedModel]) -> list[str]:
+    return list(dict.fromkeys(crop for model in models for crop in model.crops))
 
 
 def list_model(path: Path, title: str) -> ListedModel:

@@ -4,14 +4,18 @@ from typing import Any
 
 from starlette.middleware import Middleware
 
+from weedlens_app.lab.service import Lab
 from weedlens_app.settings import Settings
 from weedlens_app.web.files import file_routes
+from weedlens_app.web.lab_route import lab_route
 from weedlens_app.web.password import PasswordGate
 
 
 def additions(settings: Settings, *inner: Middleware) -> dict[str, Any]:
-    """Keyword arguments for a Starlette app. `inner` is the front end's own middleware."""
+    """Starts a lab, and gives a Starlette app's keyword arguments. `inner` is more middleware."""
+    lab = Lab(settings)
+    lab.start()
     return {
-        "routes": [*file_routes(settings)],
+        "routes": [*file_routes(settings), lab_route(lab)],
         "middleware": [Middleware(PasswordGate, password=settings.password), *inner],
     }
