@@ -4,8 +4,11 @@ import typer
 
 from weedlens import WeedlensError
 from weedlens_app.cli import evaluate, serving, train
+from weedlens_app.cli.ablate import ablate
 from weedlens_app.cli.console import err
 from weedlens_app.cli.detect import detect
+from weedlens_app.cli.explain import explain
+from weedlens_app.cli.importing import import_model
 
 app = typer.Typer(
     help="Find, count and check weeds in field photos.",
@@ -17,8 +20,11 @@ app = typer.Typer(
 app.command("demo")(serving.demo)
 app.command("review")(serving.review)
 app.command()(detect)
+app.command()(explain)
 for command in (evaluate.evaluate, evaluate.stress, train.train, train.finish, evaluate.export):
     app.command()(command)
+app.command()(ablate)
+app.command("import")(import_model)
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from torch import nn
 
 from weedlens.detection.detector import Detector
@@ -77,10 +78,10 @@ def _run(study: Study, run: Run, report: Report, hardware: Hardware) -> Result:
         trained = _train(study, run, recipe, report, hardware)
     held_out = trained.outcomes("val")
     outcomes = held_out if study.split == "val" else trained.outcomes(study.split)
-    groups = twin_groups(dataset.splits[study.split])
+    groups = twin_groups(outcomes)
     return Result(
         scores=score_predictions(outcomes, classes, best_threshold(held_out, len(classes)), groups),
-        left_out=_left_out(outcomes, len(classes), np.asarray(groups)),
+        left_out=_left_out(outcomes, len(classes), groups),
         size=network_size(trained.fused),
         images_seen=trained.images_seen,
         minutes=trained.minutes,
@@ -121,7 +122,7 @@ def _train_end_to_end(
     )
 
 
-def _left_out(outcomes: list[Outcome], classes: int, groups: np.ndarray) -> tuple[float, ...]:
+def _left_out(outcomes: list[Outcome], classes: int, groups: NDArray[np.int64]) -> tuple[float, ...]:
     """mAP50 without each group of twin photos. A class that only that group holds keeps its AP."""
     rankings = [r for class_id in range(classes) if (r := Ranking.of(outcomes, class_id)).truths.any()]
     without = np.array(

@@ -52,6 +52,8 @@ class Study:
             raise WeedlensError(
                 f"The input size must be a multiple of 32 from 64 to 2048, not {self.input_size}."
             )
+        if self.dataset.root and self.out.resolve().is_relative_to(self.dataset.root.resolve()):
+            raise WeedlensError(f"{self.out} is inside the dataset; choose a folder outside it.")
         for split in ("train", "val", self.split):
             if not any(len(example.class_ids) for example in self.dataset.splits.get(split, ())):
                 raise WeedlensError(
@@ -59,7 +61,8 @@ class Study:
                 )
         if self.recipe.teacher or self.recipe.frozen_layers or self.recipe.box_loss:
             raise WeedlensError(
-                "Each row sets its own box loss and trains from scratch, so the recipe cannot set teacher, frozen_layers or box_loss."
+                "Each row has its own box loss and trains from scratch; "
+                "take teacher, frozen_layers and box_loss out of the recipe."
             )
 
     def runs(self, table: Table) -> Iterator[Run]:

@@ -88,9 +88,9 @@ class Summary:
         return (
             f"{study.dataset.name} at {study.input_size} px, from scratch, {budget} a run on "
             f"{len(study.dataset.splits['train'])} photos ({'; '.join(hardware) or 'not begun'}), scored on "
-            f"{len(study.dataset.splits[study.split])} {study.split} photos. Scores are in percent, ± is a 95% "
-            "interval over seeds and photos, and the gain is over the first row. Our sizes are fused, at 640 px. "
-            "In brackets is the paper's figure, from one run on its own photos."
+            f"{len(study.dataset.splits[study.split])} {study.split} photos. Scores are in percent, ± is "
+            "a 95% interval over seeds and photos, and the gain is over the first row. Our sizes are fused, "
+            "at 640 px. In brackets is the paper's figure, from one run on its own photos."
         )
 
     def verdict(self) -> str:
@@ -104,7 +104,8 @@ class Summary:
             )
         sentences.append(f"From seed to seed, mAP50 has a standard deviation of {100 * spread:.1f} points.")
         real = [
-            f"{pair[gain.value < 0]} beats {pair[gain.value > 0]} by {_shown(gain._replace(value=abs(gain.value)), '')}"
+            f"“{pair[gain.value < 0]}” beats “{pair[gain.value > 0]}” "
+            f"by {_shown(gain._replace(value=abs(gain.value)), '')}"
             for pair, gain in gains.items()
             if gain.beyond_noise
         ]
@@ -114,7 +115,7 @@ class Summary:
         elif gains:
             least = 100 * min(gain.margin or 0 for gain in gains.values())
             sentences.append(
-                f"Every difference is within the noise: none under {least:.1f} points could have shown."
+                f"Every difference is within the noise, which is {least:.1f} points or more."
             )
         return " ".join(sentences)
 
