@@ -93,4 +93,5 @@ def _theme() -> gr.themes.Base:
         button_primary_border_color=ACCENT,
         button_primary_border_color_dark=ACCENT,
         body_background_fill_dark="#121413",
+        body_text_color_subdued="*neutral_500",
     )

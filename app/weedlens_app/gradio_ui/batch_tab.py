@@ -40,6 +40,7 @@ def batch_tab(settings: Settings, gpu: GpuWrapper | None) -> None:
         area_m2: float | None,
     ) -> Outcome:
         try:
+            confidence, area_m2 = confidence or None, area_m2 or None  # Gradio's empty number is 0.
             found, out = admit(photos or [], settings.limits), uploads_dir() / secrets.token_hex(16)
             job = Job(
                 found, models[model].path, crop, view, confidence, area_m2, out, "cuda" if gpu else "auto"
@@ -89,11 +90,13 @@ def batch_tab(settings: Settings, gpu: GpuWrapper | None) -> None:
             crop = gr.Radio(crops, value=crops[0], label="Crop")
             model = gr.Radio(list(models), value=next(iter(models)), label="Model")
             area = gr.Number(
-                None, label="Ground in each photo, m²", info="Fill this in to get plants per m²."
+                None, label="Ground in each photo, m²", info="For plants per m². Leave 0 if unknown."
             )
             with gr.Accordion("More", open=False):
                 view = gr.Radio(list(get_args(View)), value="auto", label="Framing")
-                confidence = gr.Number(None, label="Lowest confidence, 0 to 1", info="Empty: as recommended.")
+                confidence = gr.Number(
+                    None, label="Lowest confidence, 0 to 1", info="0 takes the model's recommended one."
+                )
             start = gr.Button("Count weeds", variant="primary")
         with gr.Column(scale=3, min_width=300):
             empty = gr.Markdown(EMPTY, elem_classes="empty")

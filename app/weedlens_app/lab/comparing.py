@@ -26,24 +26,28 @@ class Labelled(Protocol):
 
 @dataclass(frozen=True)
 class Kind:
-    """How a box is drawn and counted. Without a colour it takes its class's."""
+    """How a box is drawn and counted. Without a colour it takes its class's.
+
+    Dashes and a fill say the same as the colour, for colour-blind readers.
+    """
 
     title: str
     colour: str | None = None
     dashed: bool = False
+    filled: bool = False
 
 
 FOUND = Kind("found")
 KEPT = Kind("kept")
 LOST = Kind("lost", colours.AGREED, dashed=True)
-GAINED = Kind("gained", colours.EXTRA)
-RELABELLED = Kind("labelled differently", colours.RELABELLED)
+GAINED = Kind("gained", colours.EXTRA, filled=True)
+RELABELLED = Kind("labelled differently", colours.RELABELLED, filled=True)
 HIT = Kind("hit", colours.AGREED)
 MISS = Kind("missed", colours.ABSENT, dashed=True)
-FALSE_ALARM = Kind("false alarm", colours.EXTRA)
+FALSE_ALARM = Kind("false alarm", colours.EXTRA, filled=True)
 BY_ALL = Kind("found by all", colours.AGREED)
 BY_SOME = Kind("found by two", colours.ABSENT, dashed=True)
-BY_ONE = Kind("found by one only", colours.EXTRA)
+BY_ONE = Kind("found by one only", colours.EXTRA, filled=True)
 
 
 @dataclass(frozen=True)

@@ -80,7 +80,7 @@ def look(bench: Bench, detectors: Mapping[str, Detector], question: Question) ->
         "panels": panels,
         "facts": _facts(seen),
         "labels": truth.name if truth else "",
-        "stressed": not question.edit.untouched,
+        "device": ", ".join(dict.fromkeys(detector.device for detector in detectors.values())),
         "occluders": None if occluders.name == question.occluders else _shapes(occluders),
     }
 
@@ -93,7 +93,7 @@ def _answer(seen: list[Sight], colours: dict[str, str]) -> Json:
     return {
         "headline": _headline(plants),
         "doubtful": plants.unfamiliar,
-        "by": f"By {first.title}. {others}." if others else f"By {first.title}.",
+        "by": f"found by {first.title}. {others}." if others else f"found by {first.title}",
         "classes": [
             {"name": name, "count": counts.get(name), "colour": colours[name], "help": f"{c.role}: {c.unit}"}
             for name, c in sorted(classes.items(), key=lambda item: item[1].role != "weed")
@@ -104,7 +104,7 @@ def _answer(seen: list[Sight], colours: dict[str, str]) -> Json:
 def _headline(plants: Plants) -> str:
     if plants.unfamiliar:
         return f"{counted(plants.weeds, 'weed')}?" if plants.weeds else "Cannot tell"
-    return counted(plants.weeds, "weed") if plants.weeds else "No weeds found"
+    return counted(plants.weeds, "weed") if plants.weeds else "No weeds"
 
 
 def _drawn(marks: list[Mark], kinds: Sequence[Kind], colours: dict[str, str], question: Question) -> Json:
@@ -130,6 +130,7 @@ def _drawn(marks: list[Mark], kinds: Sequence[Kind], colours: dict[str, str], qu
             "label": mark.text,
             "colour": mark.kind.colour or colours[mark.labels[0]],
             "dashed": mark.kind.dashed,
+            "filled": mark.kind.filled,
             "faint": mark.kind is comparing.BY_ALL,
         }
         for xyxy, mark in zip(corners, marks, strict=True)

@@ -42,4 +42,4 @@ def _card(stored: Json) -> Json:
                 "rows": score_rows(scores),
                 "counts": count_summary(scores),
             }
-    return {"note": "This model file carries no scores. `weedlens evaluate` measures it on a dataset."}
+    return {"note": "This model file carries no scores. Measure it with the command weedlens evaluate."}

@@ -9,13 +9,16 @@ from weedlens_app.streamlit_ui.visits.pages import visit_pages
 from weedlens_app.web.files import VIEWER_DIR
 
 ICON = str(VIEWER_DIR / "icon.svg")
+STYLE = """<style>
+.stMainBlockContainer { max-width: 1800px; padding: 4.2rem min(2rem, 3vw) 2rem; --header-height: 3.75rem }
+</style>"""
 
 
 def show(settings: Settings) -> None:
     st.session_state["settings"] = settings
     st.set_page_config(wording.NAME, ICON, layout="wide")
     st.logo(ICON, size="large")
-    st.html("<style>.stMainBlockContainer { padding: 4.2rem min(2rem, 3vw) 2rem; max-width: 1800px }</style>")
+    st.html(STYLE)
     lab = st.Page(_lab, title="Model lab", icon=":material/science:", url_path="lab", default=True)
     scores = st.Page(_scores, title="Model scores", icon=":material/monitoring:", url_path="scores")
     st.navigation([lab, *visit_pages(), scores], position="top").run()

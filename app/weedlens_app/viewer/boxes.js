@@ -43,8 +43,12 @@ const holds = (outer, inner) =>
   outer[0] <= inner[0] && outer[1] <= inner[1] && outer[2] >= inner[2] && outer[3] >= inner[3];
 
 function outline(context, { box, rect: [x1, y1, x2, y2] }, stands) {
-  const line = stands ? 3 : Math.min(x2 - x1, y2 - y1) < 22 ? 1.25 : 2;
-  context.globalAlpha = box.faint && !stands ? 0.55 : 1;
+  const line = stands ? 3 : Math.min(x2 - x1, y2 - y1) < 22 ? 1.5 : 2;
+  context.globalAlpha = box.faint && !stands ? 0.75 : 1;
+  if (box.filled) {
+    context.fillStyle = `${box.colour}55`;
+    context.fillRect(x1, y1, x2 - x1, y2 - y1);
+  }
   context.setLineDash(box.dashed ? [5, 4] : []);
   for (const [colour, lineWidth] of [["#101511a0", line + 1.75], [box.colour, line]]) {
     context.strokeStyle = colour;

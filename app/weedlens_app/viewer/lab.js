@@ -27,6 +27,7 @@ export function mount(root) {
   function show() {
     due = false;
     root.ariaBusy = session.busy.size > 0;
+    if (bench.hidden && session.photo && root.getBoundingClientRect().top < 0) root.scrollIntoView();
     bench.hidden = !session.photo;
     for (const part of session.catalogue ? Object.values(parts) : [parts.notices]) part.show();
   }

@@ -23,11 +23,11 @@ export function answerCard(session) {
   const build = whenChanged((plants) => fill(classes, plants.map(chip)));
 
   function show() {
-    const { answer, stressed, warning: unfamiliar } = session.reply ?? {};
+    const { answer, warning: unfamiliar } = session.reply ?? {};
     const text = answer?.headline ?? (session.busy.has("look") ? "Looking…" : "No answer");
     if (headline.textContent !== text) headline.textContent = text;
     headline.classList.toggle("doubtful", !answer || answer.doubtful);
-    fill(by, answer?.by, stressed && " Counted in the untouched photo.");
+    fill(by, answer?.by);
     fill(warning, unfamiliar).hidden = !unfamiliar;
     const plants = answer?.classes ?? [];
     build(plants.map(({ name, colour, help }) => ({ name, colour, help })));
@@ -68,7 +68,7 @@ export function stressCard(session) {
   const element = h(
     "section.card.stress",
     {},
-    h("header", {}, h("h2", {}, "Stress test"), reset),
+    h("", {}, h("header", {}, h("h2", {}, "Stress test"), reset), h("p.muted", {}, "Moves the boxes, never the count.")),
     brightness.element,
     occlusion.element,
     h(".row", {}, kind.element, pick),
@@ -91,7 +91,7 @@ export function stressCard(session) {
 
 export function heatCard(session) {
   const on = h("input", { type: "checkbox", role: "switch", "aria-label": "Heatmap", onchange: () => session.setHeat({ on: on.checked }) });
-  const hint = h("p.muted", {}, "Shows what the model looked at. Click a plant to see it for that plant.");
+  const hint = h("p.muted", {}, "What the model looked at. Click a plant for its own map.");
   const target = menu("For", (value) => {
     if (value !== "plant") session.setHeat({ plant: null, attention: null, label: value === "all" ? null : value.slice(1) });
   });
@@ -107,22 +107,22 @@ export function heatCard(session) {
     const { heat, maps, reply } = session;
     const offer = session.catalogue.heat;
     on.checked = heat.on;
-    [body.hidden, hint.hidden] = [!heat.on, heat.on];
+    body.hidden = !heat.on;
     if (!heat.on) return;
     const classes = (reply?.answer.classes ?? []).map(({ name }) => [`=${name}`, `every ${name}`]);
-    const clicked = heat.plant ? [["plant", "the plant that you clicked"]] : [];
-    target.show([["all", "all plants (or click one)"], ...classes, ...clicked], heat.plant ? "plant" : heat.label ? `=${heat.label}` : "all");
+    const clicked = heat.plant ? [["plant", "the clicked plant"]] : [];
+    target.show([["all", "all plants"], ...classes, ...clicked], heat.plant ? "plant" : heat.label ? `=${heat.label}` : "all");
     opacity.show(Math.round(heat.opacity * 100));
     ramp.style.background = `linear-gradient(to right, ${offer.stops})`;
     fill(ends, offer.ends.map((text) => h("span", {}, text)));
     method.show(Object.entries(offer.methods).map(([name, { title }]) => [name, title]), heat.method);
     const layers = Object.keys(offer.layers).filter((name) => name === heat.layer || (maps?.layers.includes(name) ?? true));
     layer.show(layers.map((name) => [name, name]), heat.layer);
-    strip.show([["none", "nothing"], ["depth", "every layer"], ["attention", "the models' own attention"]], heat.strip);
+    strip.show([["none", "nothing"], ["depth", "every layer"], ["attention", "own attention"]], heat.strip);
     const own = `${heat.attention}: the model's own gate, the same whichever plant you choose.`;
     fill(note, heat.attention ? own : `${offer.methods[heat.method].note} ${offer.layers[heat.layer]}`);
   }
-  return { element: h("section.card.heat", {}, h("label", {}, h("header", {}, h("h2", {}, "Heatmap"), on)), hint, body), show };
+  return { element: h("section.card.heat", {}, h("label", {}, h("header", {}, h("h2", {}, "Heatmap"), on), hint), body), show };
 }
 
 export function moreCard(session) {

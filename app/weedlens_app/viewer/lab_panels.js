@@ -1,10 +1,11 @@
 // The photo, once for each model, at one zoom.
 
 import { Camera } from "./camera.js";
-import { fill, h } from "./dom.js";
+import { clamp, fill, h } from "./dom.js";
 import { Stage } from "./stage.js";
 import { buttons, swatch, whenChanged } from "./widgets.js";
 
+const TALLEST_PX = 1100; // A frame that grows with its content would otherwise never stop.
 const GAP_PX = 10;
 const CAPTION_PX = 30;
 const ABOVE_PX = 185; // the page's header, the toolbar and the bar over the panels
@@ -23,10 +24,11 @@ export function panels(session) {
   /** As many columns as make the photos largest within the window. */
   function arrange() {
     if (!session.photo || !grid.clientWidth) return;
-    const count = grid.children.length;
+    const narrow = innerWidth < NARROW_PX;
+    const count = narrow ? 1 : grid.children.length;
     const aspect = session.photo.size[0] / session.photo.size[1];
     // On a phone the photo stays in sight above the sliders. The screen's height does not change in a scroll.
-    const room = innerWidth < NARROW_PX ? screen.height * 0.42 : Math.max(420, Math.min(innerHeight, screen.height) - ABOVE_PX);
+    const room = narrow ? screen.height * 0.42 : clamp(innerHeight - ABOVE_PX, 420, TALLEST_PX);
     const layouts = Array.from({ length: count }, (_, index) => {
       const [columns, rows] = [index + 1, Math.ceil(count / (index + 1))];
       const width = (grid.clientWidth - GAP_PX * index) / columns;

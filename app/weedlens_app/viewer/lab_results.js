@@ -26,7 +26,7 @@ export function results(session) {
   function show() {
     const { maps, heat } = session;
     showFacts(session.reply?.facts ?? null);
-    fill(device, session.status.device && `Running on: ${session.status.device}`);
+    fill(device, session.reply && `Running on: ${session.reply.device}`);
     strips.hidden = !maps || heat.strip === "none";
     strips.classList.toggle("stale", Boolean(maps?.stale));
     if (maps !== shownMaps && !maps?.stale) fill(strips, !strips.hidden && maps.panels.map(strip));

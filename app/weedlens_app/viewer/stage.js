@@ -3,7 +3,7 @@
 //   const stage = new Stage();                // new Stage(camera) makes several move together
 //   parent.append(stage.element);             // it takes the photo's shape, up to --stage-height (75vh)
 //   stage.setPhoto(url, [width, height]);     // the full photo's size; the picture at `url` may be smaller
-//   stage.setBoxes([{ xyxy, colour, label, dashed, faint, selected }]);   // most important first
+//   stage.setBoxes([{ xyxy, colour, label, dashed, filled, faint, selected }]);   // most important first
 //   stage.onTap = (point, box) => …;          // `box` is the smallest one there, or undefined
 //
 // Points and boxes are in pixels of the full photo. To edit, set `stage.tool` to an object with any of:

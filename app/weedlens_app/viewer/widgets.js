@@ -27,6 +27,7 @@ export function slider({ title, help, min, max, step, unit = "", onInput }) {
   const show = (value) => {
     if (value === shown) return;
     shown = range.value = value;
+    range.style.setProperty("--filled", `${(100 * (value - min)) / (max - min)}%`);
     if (typed.valueAsNumber !== value) typed.value = value;
   };
   return { element, show };
