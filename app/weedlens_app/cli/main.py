@@ -3,12 +3,13 @@
 import typer
 
 from weedlens import WeedlensError
-from weedlens_app.cli import evaluate, serving, train
+from weedlens_app.cli import data, evaluate, serving, train
 from weedlens_app.cli.ablate import ablate
 from weedlens_app.cli.console import err
 from weedlens_app.cli.detect import detect
 from weedlens_app.cli.explain import explain
 from weedlens_app.cli.importing import import_model
+from weedlens_app.cli.samples import samples
 
 app = typer.Typer(
     help="Find, count and check weeds in field photos.",
@@ -25,6 +26,8 @@ for command in (evaluate.evaluate, evaluate.stress, train.train, train.finish, e
     app.command()(command)
 app.command()(ablate)
 app.command("import")(import_model)
+app.command()(samples)
+app.add_typer(data.app, name="data")
 
 
 def main() -> None:

@@ -14,8 +14,8 @@ class Method:
 
 
 METHODS = {
-    "layercam": Method("LayerCAM", "LayerCAM", "Marks the places that speak for the plant."),
     "hirescam": Method("HiResCAM", "HiResCAM", "Weighs what speaks for the plant against what does not."),
+    "layercam": Method("LayerCAM", "LayerCAM", "Marks the places that speak for the plant."),
     "gradcam": Method("Grad-CAM", "GradCAM", "Averages over the photo, so it also lights up similar plants."),
     "gradcam++": Method(
         "Grad-CAM++", "GradCAMPlusPlus", "Like Grad-CAM, it cannot tell a plant from its neighbours."
@@ -27,7 +27,7 @@ METHODS = {
         sees_target=False,
     ),
 }
-DEFAULT_METHOD = "layercam"
+DEFAULT_METHOD = "hirescam"
 
 # Shallow to deep. `Explanation.layers` lists those that a model has.
 LAYER_NOTES = {

@@ -16,6 +16,8 @@ def stretch(heat: Heat, size_wh: tuple[int, int]) -> Heat:
     """The same map at another size."""
     shrinking = size_wh[0] < heat.shape[1]
     method = cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR
+    if size_wh == heat.shape[::-1]:
+        return heat
     return np.asarray(cv2.resize(heat, size_wh, interpolation=method), np.float32)
 
 

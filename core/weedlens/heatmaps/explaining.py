@@ -20,7 +20,7 @@ from weedlens.heatmaps.methods import library_method, strongest_pattern, weigh
 from weedlens.heatmaps.mosaic import Mosaic
 from weedlens.heatmaps.targets import by_tile, chosen_plants, find_target
 from weedlens.heatmaps.tracing import Trace, traceable
-from weedlens.photos.reader import PhotoSource, read_photo
+from weedlens.photos.reader import PhotoSource, read_photo, read_photo_header
 
 KEPT_TILES = 2
 _last = threading.local()
@@ -72,7 +72,9 @@ class Explanation:
         mosaics: dict[str, Mosaic] = {}
         for tile in range(len(self._tiles)):
             for name, gate in self._trace(tile).attention().items():
-                mosaics.setdefault(name, Mosaic(self.plants.framing)).add(tile, [gate])
+                if name not in mosaics:
+                    mosaics[name] = Mosaic(self.plants.framing)
+                mosaics[name].add(tile, [gate])
             if not mosaics:
                 break
         return {name: mosaic.heat() for name, mosaic in mosaics.items()}
@@ -130,13 +132,15 @@ def explain(
 
     Each thread remembers its last photo by content, so another plant in it is quick.
     """
+    _method(method)
     key = (detector, _digest(photo), view, confidence)
     if getattr(_last, "key", None) != key:
         read = read_photo(photo, longest_px=detector.input_size)
         _last.explanation = Explanation(detector, read, detector.detect(read, view, confidence))
         _last.key = key
     explanation: Explanation = _last.explanation
-    return stretch(explanation.heatmap(plant, label, method, layer), explanation.plants.size_wh)
+    heat = stretch(explanation.heatmap(plant, label, method, layer), explanation.plants.size_wh)
+    return np.minimum(heat, 1, out=heat)  # Interpolation can round to just above 1.
 
 
 def warm_up(detector: Detector) -> None:
@@ -152,7 +156,8 @@ def _method(name: str) -> Method:
 
 
 def _digest(photo: PhotoSource) -> object:
-    if isinstance(photo, str | PathLike) and Path(photo).is_file():
+    if isinstance(photo, str | PathLike):
+        read_photo_header(Path(photo))  # Refuses what is no photo before all of it is read.
         with Path(photo).open("rb") as file:
             return hashlib.file_digest(file, "sha256").digest()
     if isinstance(photo, bytes):

@@ -89,7 +89,7 @@ class Trace:
         return {
             f"{kind}, {GRID_NAMES[self._size_wh[0] // gate.shape[3]]} grid": _array(gate.float().mean((0, 1)))
             for block, sources in zip(self._network.model, self._network.inputs, strict=True)
-            if any(isinstance(part, EMA | GCAA) for part in block.modules())
+            if has_attention(block)
             for kind, gate in _gates(block, [self._features[index] for index in sources])
         }
 
@@ -115,6 +115,10 @@ def at_cells(branch: nn.Module, level: Tensor, rows: Cells, columns: Cells) -> T
     span = np.arange(HEAD_WINDOW)
     windows = level[0].permute(1, 2, 0)[top[:, None, None] + span[:, None], left[:, None, None] + span]
     return branch(windows.permute(0, 3, 1, 2))[np.arange(len(rows)), :, rows - top, columns - left]
+
+
+def has_attention(block: nn.Module) -> bool:
+    return any(isinstance(part, EMA | GCAA) for part in block.modules())
 
 
 def _gates(block: nn.Module, inputs: list[Tensor]) -> Iterator[tuple[str, Tensor]]:
