@@ -20,7 +20,7 @@ MAX_SWELLING, FREE_BYTES = 20, 500 * 10**6
 UTF8_FLAG = 0x800
 
 
-def unpack(path: Path, into: Path | None = None) -> Path:
+def unpack(path: Path) -> Path:
     """The folder with the zip's files. It is named for their checksums, so an edited zip is unpacked anew."""
     name = printable(path.name)
     try:
@@ -32,7 +32,7 @@ def unpack(path: Path, into: Path | None = None) -> Path:
             members = {_safe_parts(info, name): info for info in archive.infolist()}
             members = {p: info for p, info in members.items() if p and not any(map(is_clutter, p))}
             listing = repr([(parts, info.CRC, info.file_size) for parts, info in members.items()])
-            folder = (into or cache_dir() / "datasets") / hashlib.sha256(listing.encode()).hexdigest()[:24]
+            folder = cache_dir() / "datasets" / hashlib.sha256(listing.encode()).hexdigest()[:24]
             if not all(folder.joinpath(*parts).is_file() for parts in members) or not folder.is_dir():
                 folder.parent.mkdir(parents=True, exist_ok=True)
                 _check_room(sum(info.file_size for info in members.values()), path, folder.parent)

@@ -95,7 +95,7 @@ def write_augmented(
     seed: int = 0,
     report: Callable[[int, int], None] = lambda done, total: None,
 ) -> Dataset:
-    """Split if need be, then write YOLO with `copies` more of each training photo. Returns the split originals."""
+    """Split if need be, and write YOLO with `copies` more of each training photo. Returns the split."""
     if paper not in AUGMENTATIONS:
         raise WeedlensError(f"There is no augmentation {paper!r}; choose from {', '.join(AUGMENTATIONS)}.")
     check_free(folder, dataset.root)

@@ -70,19 +70,19 @@ class Contents:
         What is in the dataset's folder comes first, so that a copy does not read its original's files.
         """
         path = PurePosixPath(written.replace("\\", "/"))
+        exact = [place for base in bases if _exists(place := absolute(base / path))]
+        if inside := [place for place in exact if self.holds(place)]:
+            return inside[0]
+        outside = None if self.sealed or not exact else exact[0]
         parts = [part for part in path.parts if part not in ("/", "..")]
-        exact = [absolute(base / path) for base in bases]
-        tails = (absolute(base.joinpath(*parts[start:])) for start in range(len(parts)) for base in bases)
-        for candidate in exact:
-            if self.holds(candidate) and os.path.exists(candidate):  # noqa: PTH110  It never raises.
-                return candidate
-        outside = [] if self.sealed else [candidate for candidate in exact if os.path.exists(candidate)]  # noqa: PTH110
-        for candidate in tails:
-            # A last name alone ("images") is too weak a clue to beat a path that exists as written.
-            weak = len(parts) > 1 and candidate.parent in bases and bool(outside)
-            if not weak and self.holds(candidate) and os.path.exists(candidate):  # noqa: PTH110
-                return candidate
-        return next(iter(outside), None)
+        # Dropping the split's own folder would find another split's photos.
+        last_start = max(
+            (i for i, part in enumerate(parts) if part.lower() in SPLIT_WORDS), default=len(parts) - 1
+        )
+        if outside and len(parts) > 1:  # A last name alone is too weak a clue to beat a path that exists.
+            last_start = min(last_start, len(parts) - 2)
+        tails = (absolute(base.joinpath(*parts[start:])) for start in range(last_start + 1) for base in bases)
+        return next((place for place in tails if self.holds(place) and _exists(place)), outside)
 
     def nearest(self, path: Path, others: Iterable[Path]) -> list[Path]:
         """Those of `others` whose place is most like `path`'s, never in another split."""
@@ -132,6 +132,10 @@ class Contents:
 def absolute(path: Path) -> Path:
     """Without following links, since a linked photo's label lies beside the link."""
     return Path(os.path.abspath(path))  # noqa: PTH100
+
+
+def _exists(path: Path) -> bool:
+    return os.path.exists(path)  # noqa: PTH110  `Path.exists` raises on a name that is too long or forbidden.
 
 
 def split_named(name: str) -> str | None:

@@ -23,7 +23,7 @@ class Example:
 
 @dataclass(frozen=True)
 class Fault:
-    """Something wrong in a file. It is `fatal` unless its meaning is clear and `message` says what was done."""
+    """Something wrong in a file. Unless it is `fatal`, `message` says what was done about it."""
 
     file: str
     message: str

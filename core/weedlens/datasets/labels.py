@@ -166,7 +166,8 @@ def to_unit(
     """Pixels to fractions of the upright photo, also if the labelling tool ignored its EXIF rotation."""
     drawn_wh, turn = drawing.size_wh or size_wh, 1
     if drawing.marks and not _same_shape(drawn_wh, size_wh):
-        sizes = f"was drawn on {drawn_wh[0]:g} × {drawn_wh[1]:g} pixels, but the photo has {size_wh[0]} × {size_wh[1]}"
+        sizes = f"was drawn on {drawn_wh[0]:g} × {drawn_wh[1]:g} pixels"
+        sizes += f", but the photo has {size_wh[0]} × {size_wh[1]}"
         if _same_shape(drawn_wh, upright_size(size_wh, orientation)):
             turn = orientation
         elif _same_shape(drawn_wh[::-1], size_wh):

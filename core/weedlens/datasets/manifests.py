@@ -106,9 +106,11 @@ def find_classes(contents: Contents, look_above: bool) -> tuple[str, ...]:
     if not files and {folder.name for folder, _ in contents.folders} >= COTTON_WEED_FOLDERS:
         return COTTON_WEEDS
     if not files and look_above and not contents.sealed:
-        files = [file for folder in contents.root.parents[:2] if (file := folder / "classes.txt").is_file()][
-            :1
-        ]
+        for folder in contents.root.parents[:2]:
+            if (folder / "classes.txt").is_file():
+                return _read_classes(folder / "classes.txt", contents)
+            if (folder / "data.yaml").is_file():
+                return read_config(folder / "data.yaml", contents).classes
     lists = {path: _read_classes(path, contents) for path in files}
     longest = max(lists, key=lambda path: len(lists[path]), default=contents.root)
     for path, classes in lists.items():
@@ -130,19 +132,13 @@ def photos_of_config(config: Config, contents: Contents, faults: list[Fault]) ->
     base = contents.locate(config.base, [config.path.parent])
     bases = list(dict.fromkeys([base or config.path.parent, config.path.parent]))
     splits: dict[str, list[Path]] = {}
+    # Roboflow writes `../test/images` for a folder beside its file, whether or not it exported one.
+    is_roboflow = any((config.path.parent / word / "images").is_dir() for word in SPLIT_WORDS)
     for split, entries in config.splits.items():
         photos = []
         for entry in entries:
-            # Roboflow writes `../train/images` for the folder beside its file, whatever lies above.
-            path = contents.locate(entry, bases)
-            if (
-                path is not None
-                and not contents.holds(path)
-                and base
-                and contents.holds(base)
-                and _is_roboflow(entry)
-            ):
-                path = path if not any((base / word).is_dir() for word in SPLIT_WORDS) else None
+            beside = is_roboflow and re.fullmatch(r"\.\./\w+/images", entry)
+            path = contents.locate(entry.removeprefix("../") if beside else entry, bases)
             if path is None:
                 found = []
             elif path.is_dir():
@@ -159,10 +155,6 @@ def photos_of_config(config: Config, contents: Contents, faults: list[Fault]) ->
             photos += found
         splits[split] = photos
     return splits
-
-
-def _is_roboflow(entry: str) -> bool:
-    return re.fullmatch(r"\.\./(train|valid|test)/images", entry) is not None
 
 
 def read_list(path: Path, bases: list[Path], contents: Contents, faults: list[Fault]) -> list[Path]:

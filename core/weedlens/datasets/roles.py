@@ -8,18 +8,20 @@ from weedlens.errors import WeedlensError
 from weedlens.models.description import Role
 
 CROPS = """
-    alfalfa, aubergine, banana, barley, bean, beet, beetroot, bok choy, broad bean, broccoli, cabbage, canola,
-    carrot, cassava, cauliflower, celery, chickpea, chili, chilli, chinese cabbage, coffee, common bean,
-    common wheat, corn, cotton, cowpea, cucumber, eggplant, faba bean, flax, garlic, grape, grapevine, green bean,
-    groundnut, leek, lentil, lettuce, lupin, maize, melon, millet, mung bean, oat, oilseed rape, okra, onion,
-    paddy, pak choi, pea, peanut, pepper, pineapple, potato, pumpkin, radish, rapeseed, rice, rye, sesame,
-    sorghum, soy, soy bean, soya, soya bean, spinach, squash, strawberry, sugar beet, sugar cane, sunflower,
-    sweet corn, sweet potato, tea, tobacco, tomato, vegetable, watermelon, wheat, zucchini,
-    allium cepa, beta vulgaris, daucus carota sativus, glycine max, gossypium hirsutum, helianthus annuus,
-    hordeum vulgare, lactuca sativa, oryza sativa, phaseolus vulgaris, pisum sativum, sesamum indicum,
-    solanum lycopersicum, solanum tuberosum, triticum aestivum, vicia faba, zea mays,
-    beava, glxma, goshi, helan, horvx, orysa, soltu, trzax, zeamx,
-    arroz, cultivo, culture, mais, maiz, maíz, maïs, milho, padi, soja, 作物, 水稻, 玉米, 大豆, 棉花, 小麦, 蔬菜
+    alfalfa, aubergine, banana, barley, bean, beet, beetroot, bok choy, broad bean, broccoli,
+    cabbage, canola, carrot, cassava, cauliflower, celery, chickpea, chili, chilli,
+    chinese cabbage, coffee, common bean, common wheat, corn, cotton, cowpea, cucumber,
+    eggplant, faba bean, flax, garlic, grape, grapevine, green bean, groundnut, leek, lentil,
+    lettuce, lupin, maize, melon, millet, mung bean, oat, oilseed rape, okra, onion, paddy,
+    pak choi, pea, peanut, pepper, pineapple, potato, pumpkin, radish, rapeseed, rice, rye,
+    sesame, sorghum, soy, soy bean, soya, soya bean, spinach, squash, strawberry, sugar beet,
+    sugar cane, sunflower, sweet corn, sweet potato, tea, tobacco, tomato, vegetable,
+    watermelon, wheat, zucchini, allium cepa, beta vulgaris, daucus carota sativus, glycine max,
+    gossypium hirsutum, helianthus annuus, hordeum vulgare, lactuca sativa, oryza sativa,
+    phaseolus vulgaris, pisum sativum, sesamum indicum, solanum lycopersicum, solanum tuberosum,
+    triticum aestivum, vicia faba, zea mays, beava, glxma, goshi, helan, horvx, orysa, soltu,
+    trzax, zeamx, arroz, cultivo, culture, mais, maiz, maíz, maïs, milho, padi, soja, 作物, 水稻,
+    玉米, 大豆, 棉花, 小麦, 蔬菜
 """
 KNOWN_CROPS = frozenset(name.strip().replace(" ", "") for name in CROPS.split(","))
 # Words that say nothing about the species, and words that make any species a weed.
@@ -28,7 +30,7 @@ UNWANTED = frozenset({"weed", "weeds", "weedy", "volunteer", "wild", "feral", "n
 
 
 def default_role(class_name: str) -> Role:
-    """A crop if the whole name is a known crop's, or says "crop"; "corn spurry" and "weedy rice" are weeds."""
+    """A crop if the whole name is a known crop's or says "crop", so "corn spurry" is a weed."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", class_name).casefold()
     words = [word for word in re.findall(r"[^\W\d_]+", spaced) if word not in FILLERS]
     if UNWANTED.intersection(words):

@@ -24,7 +24,7 @@ Floats = NDArray[np.float32]
 
 WORKING_PX = 128
 FRAME_PX, RINGS, ANGLES = 32, 16, 96
-# Unrelated field photos correlate at under 0.3. The disc has fewer samples and more tries, so chance gets further.
+# Unrelated field photos correlate at under 0.35. The disc is tried at more angles, so it needs more.
 FRAME_LIKENESS, DISC_LIKENESS = 0.5, 0.6
 CANDIDATES = 12  # The photos with the most similar discs, which are compared at every angle.
 ROWS_AT_ONCE = 512

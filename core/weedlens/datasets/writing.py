@@ -96,6 +96,11 @@ def check_free(folder: Path, source: Path | None = None) -> None:
     """Refuse a folder whose files would be mixed with the new ones, or that lies in the `source` dataset."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise WeedlensError(f"{printable(folder)} is not an empty folder; choose a new one.")
+    check_outside(folder, source)
+
+
+def check_outside(folder: Path, source: Path | None) -> None:
+    """New photos in a dataset's folder would become part of it."""
     if source and folder.resolve().is_relative_to(source.resolve()):
         raise WeedlensError(f"{printable(folder)} is inside the dataset; choose a folder outside it.")
 
