@@ -70,10 +70,10 @@ def pictures(detector: Detector, photo: Photo, plants: Plants, request: Request)
     title = method.title if method.sees_target else f"{method.title} (blind to the target)"
     if request.strip:
         small = fit(rgb, STRIP_PANEL_PX)
-        panels = [
-            heat_picture(small, heat, request.opacity, chosen, [f"{source}: {about}", f"{title}, {layer}"])
-            for layer, heat in explanation.depth_strip(request.plant, request.label, request.method).items()
-        ]
+        panels = []
+        for layer, heat in explanation.depth_strip(request.plant, request.label, request.method).items():
+            caption = [f"{source}: {about}", f"{title}, {layer}{'' if heat.any() else ': no effect'}"]
+            panels.append(heat_picture(small, heat, request.opacity, chosen, caption))
         yield _slug(source, target, request.method, "strip"), np.hstack(panels)
     heat = explanation.heatmap(request.plant, request.label, request.method, request.layer)
     if not heat.any():

@@ -42,4 +42,4 @@ LAYER_NOTES = {
 DEFAULT_LAYER = "shallow backbone"
 
 NO_PLANTS = "No plant was found in this photo, so there is nothing to explain. Try a lower confidence."
-NO_HEAT = "This method finds nothing at this layer that raises the score. Try another layer or method."
+NO_HEAT = "Nothing at this layer raises the score, which may not pass through it at all. Try another layer."

@@ -9,7 +9,7 @@ from weedlens.photos.photo import Rgb
 Heat = NDArray[np.float32]  # 2-D, in 0..1, spanning a photo exactly
 
 DEFAULT_OPACITY = 0.6
-LEGEND_ENDS = ("No influence", "Most influence")
+LEGEND_ENDS = ("Weakest", "Strongest")
 
 
 def stretch(heat: Heat, size_wh: tuple[int, int]) -> Heat:
