@@ -1,5 +1,6 @@
 """Where and in what precision training runs."""
 
+import atexit
 import os
 from dataclasses import dataclass
 
@@ -47,4 +48,5 @@ def set_up_hardware(device: str | None = None) -> Hardware:
         return Hardware(chosen, half)
     if not torch.distributed.is_initialized():
         torch.distributed.init_process_group("nccl" if chosen.type == "cuda" else "gloo")
+        atexit.register(torch.distributed.destroy_process_group)
     return Hardware(chosen, half, torch.distributed.get_rank(), torch.distributed.get_world_size())

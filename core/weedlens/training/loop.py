@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch.nn.parallel import DistributedDataParallel
@@ -54,8 +55,7 @@ class Loop:
         self.scaler = torch.amp.GradScaler("cuda", enabled=self.hardware.half == torch.float16)
         self.average = AveragedModel(student.network, multi_avg_fn=_blend, use_buffers=True)
         self.step, self.seconds = 0, 0.0
-        if checkpoint.exists():
-            saved = torch.load(checkpoint, self.hardware.device, weights_only=True)
+        if saved := self._load():
             self.step, self.seconds = saved["step"], saved["seconds"]
             for part, state in zip(self._parts, saved["parts"], strict=True):
                 part.load_state_dict(state)
@@ -128,6 +128,14 @@ class Loop:
     @property
     def _parts(self) -> list[torch.nn.Module | torch.optim.Optimizer | torch.amp.GradScaler]:
         return [self.student, self.average, self.scaler, *self.optimizers]
+
+    def _load(self) -> dict[str, Any] | None:
+        """The first process's checkpoint, since other hosts need not share its disk."""
+        found = self.hardware.rank == 0 and self.checkpoint.exists()
+        saved = [torch.load(self.checkpoint, "cpu", weights_only=True) if found else None]
+        if self.hardware.world_size > 1:
+            torch.distributed.broadcast_object_list(saved, 0)
+        return saved[0]
 
     def _save(self) -> None:
         if self.hardware.rank == 0:
