@@ -101,9 +101,9 @@ def test_networks_have_their_sizes(architecture, classes, options, unfused, fuse
         ({"attention": "gam"}, 8_471_193, 18.93),
         ({"backbone": "ldconv"}, pytest.approx(7_813_000, abs=500), 17.1),
         ({"backbone": "cg"}, pytest.approx(7_621_000, abs=500), 16.36),
-        ({"backbone": "rfaconv"}, pytest.approx(8_097_000 - 9 * 336, abs=500), 17.8),  # all norms fused
+        ({"backbone": "rfaconv"}, pytest.approx(8_097_000 - 9 * 336, abs=500), 17.84),  # all norms fused
         ({"backbone": "repncspelan4"}, pytest.approx(7_649_000, abs=500), 16.36),
-        ({"backbone": "odconv"}, pytest.approx(9_254_000, abs=500), None),  # its cost does not scale so
+        ({"backbone": "odconv"}, pytest.approx(9_254_000, abs=500), 16.7 + 0.94),  # with its dynamic part
     ],
 )
 def test_ge_yolo_has_the_papers_sizes(options, parameters, expected_gflops):
@@ -111,5 +111,6 @@ def test_ge_yolo_has_the_papers_sizes(options, parameters, expected_gflops):
     assert count(network) == parameters
     if expected_gflops:
         # The paper's counter is thop, which also counts batch norms and resizing.
-        products = thop.profile(network, inputs=[torch.zeros(1, 3, 64, 64)], verbose=False)[0]
-        assert 2 * products * 10**2 / 1e9 == pytest.approx(expected_gflops, abs=0.1)
+        image = torch.empty(1, 3, 640, 640, device="meta")
+        products = thop.profile(network.to(image.device), inputs=[image], verbose=False)[0]
+        assert 2 * products / 1e9 == pytest.approx(expected_gflops, abs=0.1)

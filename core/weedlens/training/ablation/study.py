@@ -84,6 +84,8 @@ class Study:
                     "repeat that run's command, or choose another folder."
                 )
             return Result.model_validate_json((folder / RESULT).read_bytes())
+        except WeedlensError:
+            raise
         except FileNotFoundError:
             return None
         except (KeyError, TypeError, ValueError):

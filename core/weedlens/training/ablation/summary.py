@@ -114,9 +114,7 @@ class Summary:
             sentences.append(f"Beyond the noise: {'; '.join(real)}.{rest}")
         elif gains:
             least = 100 * min(gain.margin or 0 for gain in gains.values())
-            sentences.append(
-                f"Every difference is within the noise, which is {least:.1f} points or more."
-            )
+            sentences.append(f"Every difference is within the noise, which is {least:.1f} points or more.")
         return " ".join(sentences)
 
     def _mean(self, row: Row, measure: str) -> float | None:
