@@ -82,7 +82,11 @@ class Contents:
         if outside and len(parts) > 1:  # A last name alone is too weak a clue to beat a path that exists.
             last_start = min(last_start, len(parts) - 2)
         tails = (absolute(base.joinpath(*parts[start:])) for start in range(last_start + 1) for base in bases)
-        return next((place for place in tails if self.holds(place) and _exists(place)), outside)
+        found = next((place for place in tails if self.holds(place) and _exists(place)), None)
+        # A mistyped `trian/images` must not become `images`, with every split in it.
+        if found and found.parent in bases and any((found / word).is_dir() for word in SPLIT_WORDS):
+            return outside
+        return found or outside
 
     def nearest(self, path: Path, others: Iterable[Path]) -> list[Path]:
         """Those of `others` whose place is most like `path`'s, never in another split."""

@@ -81,14 +81,17 @@ def _families(examples: Sequence[Example]) -> NDArray[np.int64]:
 def _deal(
     holdings: NDArray[np.float64], shares: NDArray[np.float64], rng: np.random.Generator
 ) -> NDArray[np.int64]:
-    """Rarest class first, each group goes to the split that is furthest from its share of that class."""
+    """Rarest class first, each group goes to a split that lacks that class, or else to the least full."""
     totals = holdings.sum(0)
     rarest = np.where(holdings > 0, totals, np.inf).argmin(1)
     order = rng.permutation(len(holdings))
     order = order[np.argsort(totals[rarest[order]], kind="stable")]
     held, homes = np.zeros((len(shares), holdings.shape[1])), np.zeros(len(holdings), np.int64)
     for group in order:
-        homes[group] = np.argmin(held[:, rarest[group]] / shares + 1e-6 * held[:, -1] / shares)
+        columns = [rarest[group], -1]
+        fullness = ((held + holdings[group] / 2)[:, columns] / totals[columns]).sum(1) / shares
+        lacking = np.flatnonzero(held[:, rarest[group]] == 0)
+        homes[group] = lacking[0] if len(lacking) else fullness.argmin()
         held[homes[group]] += holdings[group]
     # With very few groups a split can be left empty; it takes the last group of the fullest.
     for empty in np.flatnonzero(held[:, -1] == 0):
