@@ -3,7 +3,7 @@
 import typer
 
 from weedlens import WeedlensError
-from weedlens_app.cli import data, evaluate, serving, train
+from weedlens_app.cli import data, evaluate, serving, space, train
 from weedlens_app.cli.ablate import ablate
 from weedlens_app.cli.console import err
 from weedlens_app.cli.detect import detect
@@ -28,6 +28,7 @@ app.command()(ablate)
 app.command("import")(import_model)
 app.command()(samples)
 app.add_typer(data.app, name="data")
+app.add_typer(space.app, name="space")
 
 
 def main() -> None:
