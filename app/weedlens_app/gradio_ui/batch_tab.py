@@ -104,7 +104,12 @@ def batch_tab(settings: Settings, gpu: GpuWrapper | None) -> None:
             warning = gr.Textbox(label="Take care", interactive=False, visible=False, elem_id="batch-warning")
             table = gr.Dataframe(show_label=False, interactive=False, visible=False, elem_id="batch-table")
             gallery = gr.Gallery(
-                show_label=False, columns=3, interactive=False, visible=False, buttons=["download"]
+                show_label=False,
+                columns=3,
+                interactive=False,
+                visible=False,
+                buttons=["download"],
+                elem_id="batch-pictures",
             )
             files = gr.File(
                 label="Tables and pictures", interactive=False, visible=False, elem_id="batch-files"
@@ -118,7 +123,10 @@ def batch_tab(settings: Settings, gpu: GpuWrapper | None) -> None:
         gr.JSON(label="result", visible=False),
         gr.File(label="files", file_count="multiple", visible=False),
     ]
-    gr.Button(visible=False).click(detect, inputs, results, api_name="detect", **queue)
+    stated_crop = gr.Radio(crops, visible=False)  # A caller cannot see a default, so it must name its crop.
+    gr.Button(visible=False).click(
+        detect, [photos, stated_crop, *inputs[2:]], results, api_name="detect", **queue
+    )
 
 
 def _caption(result: PhotoResult) -> str:

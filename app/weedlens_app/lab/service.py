@@ -5,7 +5,6 @@ import secrets
 import threading
 import time
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 
@@ -127,7 +126,7 @@ class Lab:
             raise WeedlensError(
                 f"You have added {MOST_OWN_MODELS} models; load the page again to start afresh."
             )
-        path = Path(visitor.folder.name) / f"{secrets.token_hex(8)}{SUFFIX}"
+        path = visitor.folder / f"{secrets.token_hex(8)}{SUFFIX}"
         path.write_bytes(data)
         try:
             model = list_model(path, unused_title(name.removesuffix(SUFFIX), self._models(visitor)))

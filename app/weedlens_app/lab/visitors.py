@@ -1,10 +1,13 @@
 """Who is here. A visitor is a long random token, and all that it holds is bounded and expires."""
 
+import shutil
 import tempfile
 import threading
 import time
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
+from weakref import WeakValueDictionary, finalize
 
 from weedlens.errors import WeedlensError
 from weedlens_app.lab.bench import Bench
@@ -24,9 +27,11 @@ class Visitor:
     seen_s: float = 0
 
     @cached_property
-    def folder(self) -> "tempfile.TemporaryDirectory[str]":
+    def folder(self) -> Path:
         """For uploaded models. It is deleted with the visitor."""
-        return tempfile.TemporaryDirectory(prefix="weedlens-")
+        folder = Path(tempfile.mkdtemp(prefix="weedlens-"))
+        finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        return folder
 
     def bench_of(self, photo: str) -> Bench:
         if (bench := self.bench) is None or bench.id != photo:
@@ -38,14 +43,12 @@ class Visitors:
     def __init__(self, limits: Limits) -> None:
         self._limits, self._lock = limits, threading.Lock()
         self._by_token: dict[str, Visitor] = {}  # the longest idle first
-
-    def __len__(self) -> int:
-        return len(self._by_token)
+        self._in_use: WeakValueDictionary[str, Visitor] = WeakValueDictionary()
 
     def find(self, token: str) -> Visitor:
         """A stranger gets an empty visitor, which costs nothing until it is kept."""
         with self._lock:
-            return self._by_token.get(token) or Visitor()
+            return self._in_use.setdefault(token, Visitor())
 
     def keep(self, token: str, visitor: Visitor) -> None:
         if visitor.bench or visitor.models:

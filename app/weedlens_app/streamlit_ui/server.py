@@ -13,6 +13,7 @@ from weedlens_app import wording
 from weedlens_app.colours import ACCENT
 from weedlens_app.settings import Settings
 from weedlens_app.streamlit_ui.app import show
+from weedlens_app.streamlit_ui.visits.routes import visit_routes
 from weedlens_app.web.additions import additions
 from weedlens_app.web.address import LOOPBACK, announce, choose_port
 
@@ -28,7 +29,8 @@ def launch(
     def script() -> None:
         show(settings)
 
-    app = st.App(script, on_script_error=_show_error, **additions(settings, Middleware(OwnSocketsOnly)))
+    added = additions(settings, Middleware(OwnSocketsOnly), visit_routes(settings))
+    app = st.App(script, on_script_error=_show_error, **added)
     announce(host, port, open_browser)
     app.run(
         config={

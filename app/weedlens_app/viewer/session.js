@@ -3,6 +3,7 @@
 import { lastWins, post, Refusal } from "./server.js";
 
 const HEAT_PAUSE_MS = 120; // A heatmap waits until the hand rests, since it would slow the boxes.
+const RETRY_MS = 2000;
 const CALM = { brightness: 1, occlusion: 0 };
 
 export class Session {
@@ -13,8 +14,7 @@ export class Session {
   gallery = null;
   status = { preparing: [], device: "" };
   photo = null;
-  reply = null; // the newest answer; `answered` is its question
-  answered = null;
+  reply = null;
   occluders = { name: "", each: [] };
   maps = null;
   curves = null;
@@ -74,8 +74,9 @@ export class Session {
 
   addLabels(file) {
     return this.#task("labels", async () => {
-      await this.#withPhoto(() => this.#sendLabels(file));
-      this.#files.labels = file;
+      const { crop, models } = this.controls;
+      await this.#withPhoto(() => this.#sendLabels(file, { crop, models }));
+      this.#files.labels = [file, { crop, models }];
       this.set({ show: "labels" });
     });
   }
@@ -133,7 +134,7 @@ export class Session {
     if (crop !== this.controls.crop) {
       Object.assign(this.controls, { hidden: [], show: this.controls.show === "labels" ? "plants" : this.controls.show });
       Object.assign(this.heat, { plant: null, label: null });
-      this.#files.labels = null;
+      this.reply = null;
     }
     Object.assign(this.controls, { crop, models: kept.length ? kept : able.slice(0, 1) });
   }
@@ -170,10 +171,14 @@ export class Session {
   });
 
   #look = this.#channel("look", async () => {
-    const asked = structuredClone(this.#question());
-    const reply = await this.#put("look");
-    if (reply.photo !== this.photo.id) return;
-    Object.assign(this, { reply, answered: asked, occluders: reply.occluders ?? this.occluders });
+    const { crop } = this.controls;
+    const reply = await this.#put("look").catch((error) => {
+      this.reply = null; // Boxes of other settings must not pass for an answer.
+      if (error.status === 503) setTimeout(() => this.#ask(), RETRY_MS);
+      throw error;
+    });
+    if (reply.photo !== this.photo.id || crop !== this.controls.crop) return;
+    Object.assign(this, { reply, occluders: reply.occluders ?? this.occluders });
     this.changed();
   });
 
@@ -201,9 +206,8 @@ export class Session {
   }
 
   #report(error) {
-    if (!(error instanceof Refusal)) reportError(error);
-    // A question about a photo that has just been replaced needs no answer.
-    else if (error.status !== 410) this.error = error.message;
+    if (error instanceof Refusal) this.error = error.message;
+    else reportError(error);
   }
 
   #question() {
@@ -233,16 +237,15 @@ export class Session {
     photo.id = (await this.#send(source)).id;
     const known = (await post("catalogue")).models.length === this.catalogue.models.length;
     for (const file of known ? [] : models) await this.#upload("model", file);
-    if (labels) await this.#sendLabels(labels);
+    if (labels) await this.#sendLabels(...labels);
   }
 
   #send(source) {
     return source instanceof File ? this.#upload("photo", source) : post("example", {}, { name: source });
   }
 
-  #sendLabels(file) {
-    const { photo, crop, models } = this.#question();
-    return this.#upload("labels", file, { question: JSON.stringify({ photo, crop, models }) });
+  #sendLabels(file, chosen) {
+    return this.#upload("labels", file, { question: JSON.stringify({ photo: this.photo.id, ...chosen }) });
   }
 
   async #upload(action, file, query = {}) {

@@ -1,8 +1,10 @@
 """All that weedlens adds to a front end's server."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from starlette.middleware import Middleware
+from starlette.routing import Route
 
 from weedlens_app.lab.service import Lab
 from weedlens_app.settings import Settings
@@ -11,11 +13,11 @@ from weedlens_app.web.lab_route import lab_route
 from weedlens_app.web.password import PasswordGate
 
 
-def additions(settings: Settings, *inner: Middleware) -> dict[str, Any]:
-    """Starts a lab, and gives a Starlette app's keyword arguments. `inner` is more middleware."""
+def additions(settings: Settings, guard: Middleware, routes: Sequence[Route] = ()) -> dict[str, Any]:
+    """Starts a lab, and gives a Starlette app's keyword arguments. The rest is the front end's own."""
     lab = Lab(settings)
     lab.start()
     return {
-        "routes": [*file_routes(settings), lab_route(lab)],
-        "middleware": [Middleware(PasswordGate, password=settings.password), *inner],
+        "routes": [*file_routes(settings), lab_route(lab), *routes],
+        "middleware": [Middleware(PasswordGate, password=settings.password), guard],
     }
