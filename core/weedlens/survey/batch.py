@@ -124,7 +124,7 @@ def _look(
     draw: Draw | None,
 ) -> PhotoResult:
     try:
-        photo = read_photo(found.path, longest_px=max(WORKING_PX, detector.input_size), name=found.name)
+        photo = read_photo(found.path, longest_px=WORKING_PX, name=found.name)
         plants = detector.detect(photo, view, confidence, shared=True)
     except WeedlensError as error:
         return PhotoResult(found.name, str(error))

@@ -1,0 +1,126 @@
+"""All that a visit says, worked out once for the page, the report and the tables."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean
+
+from weedlens.survey.records import VisitSettings
+from weedlens.survey.review import Review
+from weedlens.survey.species import Species, Verdict, class_groups, counted, summarise, unfamiliar_note
+from weedlens.survey.trial import Trial, analyse_trial
+from weedlens.survey.trial_table import Matching, match_rows
+from weedlens.survey.visit import Visit
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """A visit at one moment. With `checked_only`, the figures rest on checked photos alone."""
+
+    settings: VisitSettings
+    reviews: list[Review]
+    refusals: dict[str, str]
+    matching: Matching | None
+    checked_only: bool = False
+
+    @classmethod
+    def of(cls, visit: Visit, checked_only: bool = False) -> "Answers":
+        reviews, rows = visit.reviews(), visit.trial()
+        matching = match_rows(rows, [review.photo.name for review in reviews]) if rows else None
+        settings = reviews[0].settings if reviews else visit.settings()
+        return cls(settings, reviews, visit.refusals(), matching, checked_only)
+
+    @cached_property
+    def included(self) -> list[Review]:
+        """The photos that the figures may use."""
+        return [
+            review
+            for review in self.reviews
+            if not review.corrections.left_out and (review.checked or not self.checked_only)
+        ]
+
+    @cached_property
+    def species(self) -> list[Species]:
+        stops = [review.stop for review in self.included]
+        return [summarise(stops, *group) for group in class_groups(self.settings.all_classes)]
+
+    @cached_property
+    def model_counts(self) -> dict[str, int]:
+        """What the model alone counts in the same photos, for the classes that it knows."""
+        counts = sum((review.model_counts for review in self.included), Counter[str]())
+        known = {plant.name for plant in self.settings.model.classes} if self.settings.model else set()
+        groups = class_groups(self.settings.all_classes)
+        return {p.name: sum(counts[name] for name in labels) for p, labels in groups if known >= set(labels)}
+
+    def verdict(self, species: Species) -> Verdict | None:
+        threshold = self.settings.thresholds.get(species.plant.name)
+        return None if threshold is None else species.verdict(threshold)
+
+    @property
+    def checked(self) -> int:
+        return sum(review.checked for review in self.included)
+
+    @cached_property
+    def green_cover_pct(self) -> float | None:
+        return fmean(review.green_cover_pct for review in self.included) if self.included else None
+
+    @cached_property
+    def trial(self) -> Trial | None:
+        rows = self.matching.rows if self.matching else {}
+        return analyse_trial(self.included, rows, self.settings.all_classes, self.settings.untreated)
+
+    def position(self, review: Review) -> tuple[float, float] | None:
+        """Latitude and longitude: the table's, which the user chose, before the camera's."""
+        row = self.matching.rows.get(review.photo.name) if self.matching else None
+        for source in (row, review.photo):
+            if source and source.latitude is not None and source.longitude is not None:
+                return source.latitude, source.longitude
+        return None
+
+    @cached_property
+    def duplicates(self) -> list[Review]:
+        """Those that are counted as well as the photo that they repeat."""
+        names = {review.photo.name for review in self.included}
+        return [review for review in self.included if review.photo.duplicate_of in names]
+
+    @cached_property
+    def cautions(self) -> list[str]:
+        """What a reader must know before trusting the figures."""
+        included, stops = self.included, [review.stop for review in self.included]
+        unseen = sum(review.weeds is None for review in included)
+        unchecked = len(included) - self.checked - unseen
+        unscaled = sum(review.area_m2 is None for review in included)
+        blind = sum(stop.blind for stop in stops)
+        left_out = sum(review.corrections.left_out for review in self.reviews)
+        cautions = [
+            (True, unfamiliar_note(sum(stop.doubtful for stop in stops) - blind, blind)),
+            (unchecked, f"Nobody has checked the model's counts in {counted(unchecked, 'photo')}."),
+            (
+                unseen,
+                f"The counts leave out {counted(unseen, 'photo')} that no model or person has been through.",
+            ),
+            (unscaled, f"The densities leave out {counted(unscaled, 'photo')} with no scale."),
+            (self.duplicates, f"The figures count {counted(len(self.duplicates), 'duplicate photo')}."),
+            (left_out, f"A reviewer left {counted(left_out, 'photo')} out of all figures."),
+        ]
+        return [text for applies, text in cautions if applies and text]
+
+    @property
+    def trial_cautions(self) -> list[str]:
+        if (trial := self.trial) is None or self.matching is None:
+            return []
+        rows, strays = self.matching.rows, self.matching.strays
+        plotless = sum(r.photo.name not in rows or not rows[r.photo.name].plot for r in self.included)
+        cautions = [
+            (
+                strays,
+                f"The figures leave out {counted(len(strays), 'row')} of the table that fit no one photo.",
+            ),
+            (plotless, f"The figures leave out {counted(plotless, 'photo')} with no plot."),
+            (trial.treatments and not trial.untreated, "No treatment is set as the untreated check."),
+            (
+                not trial.scaled,
+                "With no scale, these are counts a photo: fair only if all show equal ground.",
+            ),
+        ]
+        return [text for applies, text in cautions if applies]
