@@ -11,6 +11,10 @@ from weedlens.detection.framing import Framing
 from weedlens.detection.plants import Plants
 from weedlens.models.description import Crop, PlantClass
 from weedlens.photos.reader import read_photo
+from weedlens.survey.intake import add_photos
+from weedlens.survey.scanning import choice_of, scan
+from weedlens.survey.shelf import Shelf
+from weedlens.survey.visit import Reviewer
 
 CLASSES = (PlantClass(name="maize", role="crop"), PlantClass(name="dock", role="weed", unit="clumps"))
 SOIL, SKY = (120, 90, 70), (90, 140, 250)
@@ -63,3 +67,27 @@ class PaintDetector:
             unfamiliar=bool(photo.rgb[0, 0, 2] > 200),
         )
         return plants.above(self.threshold if confidence is None else confidence)
+
+
+def use(visit, detector):
+    visit.configure(model=choice_of(detector.model, detector.crop, detector.name))
+    scan(visit, detector)
+
+
+def scanned_visit(folder, files, **settings):
+    visit = Shelf(folder).create(**settings)
+    list(add_photos(visit, [(name, lambda data=data: data) for name, data in files.items()]))
+    use(visit, PaintDetector())
+    return visit
+
+
+def edit(visit, photo_id, action="plant", by="Ana", seen=None, **fields):
+    """As a reviewer who has the photo fresh on screen, unless `seen` says otherwise."""
+    review = visit.review(photo_id)
+    if action == "check":
+        fields.setdefault("shown", [plant.key for plant in review.plants if plant.status == "suggested"])
+    if isinstance(fields.get("key"), int):
+        fields["key"] = f"{review.settings.model.key}/{fields['key']}"
+    return visit.edit(
+        photo_id, {"action": action, **fields}, Reviewer(by, by), review.revision if seen is None else seen
+    )

@@ -1,0 +1,1 @@
+"""The pages of a scouting visit, and the routes through which the viewer reviews its photos."""
