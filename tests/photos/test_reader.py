@@ -154,6 +154,7 @@ def test_refusals_give_the_name_and_the_cause(source, cause):
         read_photo(source, name="IMG_7")
 
 
+@pytest.mark.filterwarnings("ignore:Corrupt EXIF")
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("share", [0.05, 0.5, 0.85])
 def test_a_file_that_is_cut_short_is_refused(form, share, tmp_path):
@@ -185,6 +186,14 @@ def test_too_many_pixels_are_refused_from_the_header_alone():
     for data in (png, jpeg):
         with pytest.raises(WeedlensError, match="30000 × 20000 pixels, past the limit of 220 megapixels"):
             read_photo(bytes(data))
+
+
+def test_a_deep_photo_that_would_need_too_much_memory_is_refused_undecoded():
+    png = bytearray(cv2.imencode(".png", np.zeros((4, 4, 4), np.uint16))[1])
+    png[16:24] = struct.pack(">II", 16_000, 12_500)
+    png[29:33] = struct.pack(">I", zlib.crc32(png[12:29]))
+    with pytest.raises(WeedlensError, match="needs too much memory"):
+        read_photo(bytes(png))
 
 
 def test_refusals_do_not_change_once_ultralytics_is_imported():

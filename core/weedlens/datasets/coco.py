@@ -26,7 +26,9 @@ class CocoFile:
                 str(Fault(self.name, f"is not valid JSON: {error.msg}.", error.lineno))
             ) from None
         try:
-            self.images = {str(image["id"]): (str(image["file_name"]), image) for image in document["images"]}
+            self.images = {
+                str(image["id"]): (str(image["file_name"]).strip(), image) for image in document["images"]
+            }
             self.annotations = defaultdict(list)
             for annotation in document.get("annotations", ()):
                 self.annotations[str(annotation["image_id"])].append(annotation)

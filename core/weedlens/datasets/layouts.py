@@ -118,10 +118,13 @@ def _ultralytics_pairs(photos: Sequence[Path], contents: Contents) -> dict[Path,
 
 def _read_marks(photo: Path, label_file: Path, contents: Contents, faults: list[Fault]) -> list[Mark] | None:
     data, name = label_file.read_bytes(), contents.name(label_file)
-    if label_file.suffix.lower() == ".txt" or not data.strip():
+    if label_file.suffix.lower() == ".txt":
         return labels.read_yolo(data, name, faults)
+    if not data.strip():
+        faults.append(Fault(name, "is empty, so its photo was taken as free of plants.", fatal=False))
+        return []
     drawing = labels.read_voc(data, name, faults)
-    return drawing and _in_fractions(drawing, photo, name, faults)
+    return None if drawing is None else _in_fractions(drawing, photo, name, faults)
 
 
 def _in_fractions(drawing: Drawing, photo: Path, file_name: str, faults: list[Fault]) -> list[Mark]:

@@ -59,7 +59,8 @@ def _divide(
         holdings[group, [*example.class_ids, -1]] += 1
     homes = _deal(holdings, np.array([shares[name] for name in names]), np.random.default_rng(seed))[groups]
     return {
-        name: tuple(examples[i] for i in np.flatnonzero(homes == home)) for home, name in enumerate(names)
+        name: tuple(examples[i] for i in np.flatnonzero(homes == home).tolist())
+        for home, name in enumerate(names)
     }
 
 

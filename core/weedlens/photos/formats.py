@@ -5,6 +5,7 @@ install a package. OpenCV decodes where it needs less time or memory, or keeps a
 """
 
 import io
+import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -22,7 +23,7 @@ from weedlens.photos.exif import exif_of, metadata_of, orientation_of, upright, 
 from weedlens.photos.photo import Metadata, Rgb
 
 MAX_PIXELS = 220_000_000
-MAX_DECODED_BYTES = 8 * MAX_PIXELS  # 16-bit RGBA
+MAX_DECODING_BYTES = 2_700_000_000
 SIGNATURE_BYTES = 32
 SIGNATURES = {
     "Jpeg": rb"\xff\xd8\xff",
@@ -99,7 +100,8 @@ def read_header(file: BinaryIO) -> Header:
         elif kind in ("WebP", "Avif") and image.mode == "RGB":
             rgb = _opencv(file, AS_STORED_RGB)
         elif kind in ("WebP", "Avif") or (kind == "Png" and start[24] == 16):
-            rgb = array_to_rgb(_opencv(file, cv2.IMREAD_UNCHANGED), bgr=True)
+            pixel_bytes = len(image.getbands()) * (2 if kind == "Png" else 1)
+            rgb = _unchanged(file, image.width * image.height * pixel_bytes)
         else:
             rgb = image_to_rgb(image)
         return upright(rgb, orientation)
@@ -129,10 +131,23 @@ def _bytes(file: BinaryIO) -> bytes:
     return file.getvalue() if isinstance(file, io.BytesIO) else file.read()
 
 
-def _opencv(file: BinaryIO, flags: int, by_name: bool = True) -> NDArray[Any]:
-    # By name, the file need not be in memory; but OpenCV cannot open every name on every system.
+def _name_for_opencv(file: BinaryIO) -> str | None:
+    """By name, a file need not be in memory; but OpenCV cannot open every name on every system."""
     name = getattr(file, "name", None)
-    if by_name and isinstance(name, str) and name.isascii():
+    usable = isinstance(name, str) and (name.isascii() or (os.name == "posix" and name.isprintable()))
+    return name if usable else None
+
+
+def _unchanged(file: BinaryIO, decoded_bytes: int, by_name: bool = True) -> Rgb:
+    """Decode at full depth and with alpha. OpenCV holds the pixels twice."""
+    file_bytes = 0 if by_name and _name_for_opencv(file) else file.seek(0, io.SEEK_END)
+    if 2 * decoded_bytes + file_bytes > MAX_DECODING_BYTES:
+        raise Unreadable("needs too much memory at its bit depth; save it as 8-bit RGB.")
+    return array_to_rgb(_opencv(file, cv2.IMREAD_UNCHANGED, by_name), bgr=True)
+
+
+def _opencv(file: BinaryIO, flags: int, by_name: bool = True) -> NDArray[Any]:
+    if by_name and (name := _name_for_opencv(file)):
         pixels = cv2.imread(name, flags)
     else:
         pixels = cv2.imdecode(np.frombuffer(_bytes(file), np.uint8), flags)
@@ -186,15 +201,13 @@ def _tiff(file: BinaryIO, start: bytes) -> Header:
     is_cmyk = tags.get(Base.PhotometricInterpretation) == 5
     if bands > 4 + is_cmyk:
         raise Unreadable(f"has {bands} bands; export its red, green and blue ones as an RGB photo.")
-    if size_wh[0] * size_wh[1] * bands * bits // 8 > MAX_DECODED_BYTES:
-        raise Unreadable(f"is too large to read at {bits} bits a channel; save it with 8 or 16.")
     orientation = orientation_of(tags)
 
     def decode(_: int | None) -> Rgb:
         # Both libraries turn a TIFF upright by themselves.
         if bits > 8 and not is_cmyk and tags.get(Base.PlanarConfiguration, 1) == 1:
             by_name = orientation < 5  # `imread` fails on a TIFF that it has to transpose.
-            return array_to_rgb(_opencv(file, cv2.IMREAD_UNCHANGED, by_name), bgr=True)
+            return _unchanged(file, size_wh[0] * size_wh[1] * bands * bits // 8, by_name)
         if bits > 8 and bands > 1 and not is_cmyk:
             raise Unreadable(f"stores its {bits}-bit bands apart; save it with interleaved pixels.")
         image = _open("Tiff", file)

@@ -45,8 +45,9 @@ def download_samples(listing: Path = SAMPLE_LIST) -> list[Sample]:
             failures.append(f"{row['file']} (the server answered {error.code})")
             continue
         except (OSError, HTTPException) as error:
+            cause = getattr(error, "reason", error)
             raise WeedlensError(
-                f"The sample photos cannot be downloaded: you seem to be offline ({getattr(error, 'reason', error)}). "
+                f"The sample photos cannot be downloaded: you seem to be offline ({cause}). "
                 "Connect and try again, or use the drawn scenes or your own photos."
             ) from None
         if hashlib.sha256(data).hexdigest() == row["sha256"]:

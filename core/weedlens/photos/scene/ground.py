@@ -110,6 +110,6 @@ def _to_cracks(rng: Generator, size_wh: tuple[int, int], plate_px: float) -> Flo
     cells = cv2.distanceTransformWithLabels(seeds, cv2.DIST_L2, 5)[1].astype(np.float32)
     ys, xs = np.indices((height, width), np.float32)
     xs, ys = (axis + noise(rng, size_wh, (45, 6), (13, 1.8), (5, 0.6)) for axis in (xs, ys))
-    cells = cv2.remap(cells, xs, ys, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REFLECT)
-    inside = cv2.morphologyEx(cells, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)) == 0
+    wavy = cv2.remap(cells, xs, ys, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REFLECT)
+    inside = cv2.morphologyEx(wavy, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)) == 0
     return blur(cv2.distanceTransform(inside.astype(np.uint8), cv2.DIST_L2, 3), 0.6)

@@ -1,4 +1,4 @@
-"""Painting leaves and their shadows. Points are complex numbers, x + iy in pixels, so they turn by a product."""
+"""Painting leaves and their shadows. Points are complex numbers, x + iy in pixels."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""How each species grows, seen from above. Each gives its leaves from the lowest up, out to about `radius_px`."""
+"""Each species from above: its leaves from the lowest up, out to about `radius_px`."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -61,19 +61,19 @@ def sesame(rng: Generator, root: complex, radius_px: float) -> Iterator[Leaf]:
 def sow_thistle(rng: Generator, root: complex, radius_px: float) -> Iterator[Leaf]:
     """A grey-green rosette of lobed leaves."""
     blade = Blade(0.4, 1.3, 0.55, 4, teeth=0.55, teeth_count=5, bend=0.16)
-    return _rosette(rng, root, radius_px, blade, _green(rng, 120, 168, 118), 0.02, rng.integers(7, 11))
+    return _rosette(rng, root, radius_px, blade, _green(rng, 120, 168, 118), 0.02, (7, 11))
 
 
 def purslane(rng: Generator, root: complex, radius_px: float) -> Iterator[Leaf]:
     """Round, smooth leaves on long stalks."""
     blade = Blade(0.78, 0.7, 0.45, 3)
-    return _rosette(rng, root, radius_px, blade, _green(rng, 118, 176, 84), 0.4, rng.integers(5, 9))
+    return _rosette(rng, root, radius_px, blade, _green(rng, 118, 176, 84), 0.4, (5, 9))
 
 
 def amaranth(rng: Generator, root: complex, radius_px: float) -> Iterator[Leaf]:
     """A dense, yellowish rosette of small ovate leaves."""
     blade = Blade(0.66, 0.55, 0.8, 5)
-    return _rosette(rng, root, radius_px, blade, _green(rng, 122, 156, 62), 0.38, rng.integers(12, 18))
+    return _rosette(rng, root, radius_px, blade, _green(rng, 122, 156, 62), 0.38, (12, 18))
 
 
 def soy(rng: Generator, root: complex, radius_px: float) -> Iterator[Leaf]:
@@ -114,9 +114,9 @@ def _rosette(
     blade: Blade,
     green: NDArray[np.floating],
     stalk: float,
-    count: int,
+    counts: tuple[int, int],
 ) -> Iterator[Leaf]:
-    turn = _heading(rng)
+    count, turn = rng.integers(*counts), _heading(rng)
     for index, age in enumerate(np.linspace(0, 1, count)):
         way = turn * np.exp(1j * (index * GOLDEN_ANGLE + rng.normal(0, 0.2)))
         way *= radius_px * (1 - 0.7 * age**1.5) * rng.uniform(0.85, 1.05)
