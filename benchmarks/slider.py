@@ -39,11 +39,13 @@ TIMER = """async (slider, value) => {
 }"""
 OURS_SHOWN = """const shown = () => {
   if (!root.querySelector(".notice.error").hidden) throw new Error("The lab reported an error.");
-  return root.querySelector(".lab").ariaBusy === "false" && /kept/.test(root.querySelector(".grid").textContent);
+  const lab = root.querySelector(".lab");
+  return lab.ariaBusy === "false" && lab.querySelector(".grid").textContent.includes("kept");
 };"""
 PEER_SHOWN = """const pictures = () => [...root.querySelectorAll("#results img")];
 const old = pictures().map((picture) => picture.src);
-const shown = () => pictures().filter((picture) => picture.complete && !old.includes(picture.src)).length === 3;"""
+const fresh = (picture) => picture.complete && !old.includes(picture.src);
+const shown = () => pictures().filter(fresh).length === 3;"""
 
 
 @contextmanager

@@ -35,13 +35,13 @@ def annotate(
     height, width = picture.shape[:2]
     colours = class_colours(classes)
     boxes = np.reshape(xyxy, (-1, 4)) * np.tile(np.divide((width, height), size_wh), 2)
-    line_px = max(1, round(max(width, height) / 600))
+    line_px = max(2, round(max(width, height) / 500))
     text_px = max(11, round(max(width, height) / 70))
     corners = boxes.round().astype(int).tolist()
-    for x1, y1, x2, y2 in corners:
-        cv2.rectangle(picture, (x1, y1), (x2, y2), to_rgb(INK), line_px + 2)
     for (x1, y1, x2, y2), label in reversed(list(zip(corners, labels, strict=True))):
-        cv2.rectangle(picture, (x1, y1), (x2, y2), to_rgb(colours[label]), line_px)
+        # Ring by ring outwards, so that the line hides nothing of a seedling.
+        for out, colour in enumerate([colours[label]] * line_px + [INK]):
+            cv2.rectangle(picture, (x1 - out, y1 - out), (x2 + out, y2 + out), to_rgb(colour))
 
     counts = Counter(labels)
     entries = [(f"{name}: {counts[name]}", colours[name]) for name in colours if legend and counts[name]]

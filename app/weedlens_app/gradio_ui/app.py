@@ -11,7 +11,7 @@ from weedlens_app.gradio_ui.batch_tab import GpuWrapper, batch_tab
 from weedlens_app.gradio_ui.uploads import UploadGuard, keep_sweeping, uploads_dir
 from weedlens_app.settings import MEGABYTE, Settings
 from weedlens_app.web.additions import additions
-from weedlens_app.web.address import LOOPBACK, announce, choose_port
+from weedlens_app.web.address import LOOPBACK, announce, choose_port, until_stopped
 from weedlens_app.web.files import VIEWER_DIR
 
 USUAL_PORT = 7860
@@ -65,8 +65,9 @@ def launch(
         run_history=False,
         enable_monitoring=False,
     )
-    announce(host, port, open_browser)
-    keep_sweeping(uploads_dir(), limits.keep_minutes)
+    with until_stopped():
+        announce(host, port, open_browser)
+        keep_sweeping(uploads_dir(), limits.keep_minutes)
 
 
 def _viewer(module: str) -> None:

@@ -90,19 +90,21 @@ def batch_tab(settings: Settings, gpu: GpuWrapper | None) -> None:
             crop = gr.Radio(crops, value=crops[0], label="Crop")
             model = gr.Radio(list(models), value=next(iter(models)), label="Model")
             area = gr.Number(
-                None, label="Ground in each photo, m²", info="For plants per m². Leave 0 if unknown."
+                0, label="Ground in each photo, m²", info="For plants per m². Leave 0 if unknown."
             )
             with gr.Accordion("More", open=False):
                 view = gr.Radio(list(get_args(View)), value="auto", label="Framing")
                 confidence = gr.Number(
-                    None, label="Lowest confidence, 0 to 1", info="0 takes the model's recommended one."
+                    0, label="Lowest confidence, 0 to 1", info="0 takes the model's recommended one."
                 )
             start = gr.Button("Count weeds", variant="primary")
         with gr.Column(scale=3, min_width=300):
             empty = gr.Markdown(EMPTY, elem_classes="empty")
             summary = gr.Textbox(label="Result", interactive=False, visible=False, elem_id="batch-summary")
             warning = gr.Textbox(label="Take care", interactive=False, visible=False, elem_id="batch-warning")
-            table = gr.Dataframe(show_label=False, interactive=False, visible=False, elem_id="batch-table")
+            table = gr.Dataframe(
+                show_label=False, buttons=[], interactive=False, visible=False, elem_id="batch-table"
+            )
             gallery = gr.Gallery(
                 show_label=False,
                 columns=3,
@@ -131,6 +133,5 @@ def batch_tab(settings: Settings, gpu: GpuWrapper | None) -> None:
 
 def _caption(result: PhotoResult) -> str:
     assert result.plants is not None
-    return (
-        f"{result.name}: {'unfamiliar' if result.plants.unfamiliar else counted(result.plants.weeds, 'weed')}"
-    )
+    found = "unfamiliar" if result.plants.unfamiliar else counted(result.plants.weeds, "weed")
+    return f"{found} · {result.name}"

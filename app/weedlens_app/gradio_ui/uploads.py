@@ -2,9 +2,7 @@
 
 import os
 import shutil
-import signal
 import tempfile
-import threading
 import time
 from contextlib import suppress
 from functools import cache
@@ -41,13 +39,9 @@ def sweep(folder: Path, keep_minutes: float) -> None:
 
 
 def keep_sweeping(folder: Path, keep_minutes: float) -> None:
-    """Until the user or the system stops the server. Then the process ends cleanly, and the folder goes."""
-    if threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt):
-        while True:
-            time.sleep(SWEEP_EVERY_S)
-            sweep(folder, keep_minutes)
+    while True:
+        time.sleep(SWEEP_EVERY_S)
+        sweep(folder, keep_minutes)
 
 
 class UploadGuard:

@@ -15,7 +15,7 @@ from weedlens_app.settings import Settings
 from weedlens_app.streamlit_ui.app import show
 from weedlens_app.streamlit_ui.visits.routes import visit_routes
 from weedlens_app.web.additions import additions
-from weedlens_app.web.address import LOOPBACK, announce, choose_port
+from weedlens_app.web.address import LOOPBACK, announce, choose_port, until_stopped
 
 USUAL_PORT = 8501
 
@@ -31,25 +31,25 @@ def launch(
 
     added = additions(settings, Middleware(OwnSocketsOnly), visit_routes(settings))
     app = st.App(script, on_script_error=_show_error, **added)
-    announce(host, port, open_browser)
-    app.run(
-        config={
-            "server.address": host,
-            "server.port": port,
-            "server.headless": True,
-            "server.fileWatcherType": "none",
-            "server.maxUploadSize": settings.limits.upload_mb,
-            "browser.gatherUsageStats": False,
-            "logger.hideWelcomeMessage": True,  # Writing it would look up this machine's public address.
-            "client.showErrorDetails": "none",
-            "client.showErrorLinks": False,
-            "client.toolbarMode": "viewer",
-            "runner.postScriptGC": False,  # With torch loaded, a full collection slows every click.
-            "theme.light.primaryColor": ACCENT,
-            "theme.dark.primaryColor": "#3d9966",
-            "theme.baseFontSize": 15,
-        }
-    )
+    config = {
+        "server.address": host,
+        "server.port": port,
+        "server.headless": True,
+        "server.fileWatcherType": "none",
+        "server.maxUploadSize": settings.limits.upload_mb,
+        "browser.gatherUsageStats": False,
+        "logger.hideWelcomeMessage": True,  # Writing it would look up this machine's public address.
+        "client.showErrorDetails": "none",
+        "client.showErrorLinks": False,
+        "client.toolbarMode": "viewer",
+        "runner.postScriptGC": False,  # With torch loaded, a full collection slows every click.
+        "theme.light.primaryColor": ACCENT,
+        "theme.dark.primaryColor": "#3d9966",
+        "theme.baseFontSize": 15,
+    }
+    with until_stopped():
+        announce(host, port, open_browser)
+        app.run(config=config)
 
 
 def _show_error(error: Exception) -> bool:

@@ -27,8 +27,9 @@ export function panels(session) {
     const narrow = innerWidth < NARROW_PX;
     const count = narrow ? 1 : grid.children.length;
     const aspect = session.photo.size[0] / session.photo.size[1];
-    // On a phone the photo stays in sight above the sliders. The screen's height does not change in a scroll.
-    const room = narrow ? screen.height * 0.42 : clamp(innerHeight - ABOVE_PX, 420, TALLEST_PX);
+    // On a phone the photo stays in sight above the sliders. Unlike innerHeight, this height holds in a scroll.
+    const height = document.documentElement.clientHeight;
+    const room = narrow ? Math.max(300, height * 0.48) : clamp(height - ABOVE_PX, 420, TALLEST_PX);
     const layouts = Array.from({ length: count }, (_, index) => {
       const [columns, rows] = [index + 1, Math.ceil(count / (index + 1))];
       const width = (grid.clientWidth - GAP_PX * index) / columns;

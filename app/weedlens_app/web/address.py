@@ -1,11 +1,14 @@
-"""Where the server listens, and opening that in the user's browser."""
+"""Where the server listens, opening that in the user's browser, and stopping."""
 
 import os
+import signal
 import socket
 import sys
 import threading
 import time
 import webbrowser
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from weedlens.errors import WeedlensError
 
@@ -51,3 +54,12 @@ def announce(host: str, port: int, open_browser: bool) -> None:
             return
 
     threading.Thread(target=wait, daemon=True).start()
+
+
+@contextmanager
+def until_stopped() -> Iterator[None]:
+    """Ctrl+C and the system's stop both end in an ordinary exit, which deletes the visitors' files."""
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        yield

@@ -5,7 +5,7 @@ import pytest
 from benchmarks.servers import serving, weedlens_app
 from PIL import Image
 
-from app.pages.lab_page import LabPage
+from app.pages.lab_page import PASSWORD, LabPage
 from weedlens.photos.scene import draw_scene
 
 
@@ -41,7 +41,9 @@ def server_of():
 
         def server(front_end):
             if front_end not in started:
-                started[front_end] = stack.enter_context(serving(weedlens_app(front_end)))
+                started[front_end] = stack.enter_context(
+                    serving(weedlens_app(front_end), {"WEEDLENS_PASSWORD": PASSWORD})
+                )
             return started[front_end]
 
         yield server

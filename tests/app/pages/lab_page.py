@@ -8,6 +8,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 PATIENCE_MS = 180_000
+PASSWORD = "open sesame"
 
 
 class LabPage:
@@ -21,6 +22,8 @@ class LabPage:
         self.page.set_default_timeout(PATIENCE_MS)
         self.page.on("pageerror", lambda error: self.faults.append(error))
         self.page.goto(server.url)
+        self.page.get_by_label("Password").fill(PASSWORD)
+        self.page.keyboard.press("Enter")
         self.page.locator(".welcome .example").first.wait_for()
 
     def _keep_in(self, route):
@@ -77,6 +80,17 @@ class LabPage:
         x, y = self.on_stage("stage.toScreen(given)", list(map(float, point_px)))
         self.page.locator(".marks").first.click(position={"x": x, "y": y})
         self.settle()
+
+    def pinch(self, from_px, to_px):
+        """Two fingers on the first panel, that far apart."""
+        (surface := self.page.locator(".marks").first).scroll_into_view_if_needed()
+        box, touches = surface.bounding_box(), self.context.new_cdp_session(self.page)
+        x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        for step, apart in enumerate(np.linspace(from_px, to_px, 5)):
+            fingers = [{"x": x + side * apart / 2, "y": y} for side in (-1, 1)]
+            kind = "touchMove" if step else "touchStart"
+            touches.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+        touches.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
 
     def pixels(self):
         """The first panel as it is on screen."""

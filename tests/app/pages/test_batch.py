@@ -12,6 +12,7 @@ from gradio_client.exceptions import AppError
 from PIL import Image
 
 import weedlens
+from app.pages.lab_page import PASSWORD
 from weedlens_app.gradio_ui.batch_job import admit
 from weedlens_app.settings import Limits
 
@@ -19,7 +20,13 @@ from weedlens_app.settings import Limits
 @pytest.fixture(scope="module")
 def client(server_of, tmp_path_factory):
     downloads = tmp_path_factory.mktemp("downloads")
-    client = Client(server_of("Gradio").url, verbose=False, analytics_enabled=False, download_files=downloads)
+    client = Client(
+        server_of("Gradio").url,
+        auth=("anyone", PASSWORD),
+        verbose=False,
+        analytics_enabled=False,
+        download_files=downloads,
+    )
     yield client
     client.close()
 

@@ -243,6 +243,8 @@ def test_a_second_visitor_on_a_phone_has_a_photo_and_settings_of_their_own(lab, 
             assert_shows(boxes, expected(rice, "rice", model, 0.25))
         assert_shows(lab.boxes()[0], expected(soy, "soy", "ge-yolo", 2))
         assert other.page.locator(".lab").evaluate("lab => lab.scrollWidth <= innerWidth")
+        other.pinch(from_px=40, to_px=120)
+        assert other.on_stage("stage.camera.zoom", panel=1) == pytest.approx(3, rel=0.3)
 
         Image.effect_mandelbrot((640, 480), (-2, -1, 1, 1), 50).save(fractal := io.BytesIO(), "PNG")
         other.send("photo", {"name": "no field.png", "mimeType": "", "buffer": fractal.getvalue()})
