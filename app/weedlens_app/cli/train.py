@@ -33,8 +33,12 @@ def train(
         Option("--from", help="Start from a shipped model, a model file, or your own ultralytics .pt."),
     ] = None,
     role: Roles = None,
+    unit: Annotated[
+        list[str] | None,
+        Option(metavar="CLASS=TEXT", help="What a class's boxes stand for, if not plants: dock=clumps."),
+    ] = None,
     input_size: Annotated[
-        list[str] | None, Option(help="Pixels, or CROP=PIXELS.", show_default="640, or as in --from")
+        list[str] | None, Option(help="Pixels, or CROP=PIXELS.", show_default="to suit the plants")
     ] = None,
     epochs: Annotated[float | None, Option(show_default="100", rich_help_panel=RECIPE)] = None,
     minutes: Annotated[
@@ -80,7 +84,8 @@ def train(
     options = _given(attention=attention, backbone=backbone, neck=neck, kernels=pair, fusions=fusions)
     if arch is None and source and source.description.architecture != "ultralytics":
         arch, options = source.description.architecture, source.description.options | options
-    plan = Plan(datasets, arch or "yef", chosen, options, _input_sizes(input_size or [], datasets), source)
+    sizes, units = _input_sizes(input_size or [], datasets), _units(unit or [], datasets)
+    plan = Plan(datasets, arch or "yef", chosen, options, sizes, source, units)
 
     columns = (BarColumn(), TaskProgressColumn(), TextColumn("{task.description}"))
     with Progress(*columns, console=console.err) as bar:
@@ -150,6 +155,14 @@ def _input_sizes(texts: list[str], datasets: list["Dataset"]) -> dict[str, int]:
         for name in [names[crop.casefold()]] if crop else names.values():
             sizes[name] = _whole_number(pixels, "--input-size")
     return sizes
+
+
+def _units(texts: list[str], datasets: list["Dataset"]) -> dict[str, str]:
+    units = {name: unit for name, _, unit in (text.partition("=") for text in texts)}
+    classes = [name for dataset in datasets for name in dataset.classes]
+    if not (all(units.values()) and units.keys() <= set(classes)):
+        raise typer.BadParameter(f"give CLASS=TEXT for one of {', '.join(classes)}.", param_hint="--unit")
+    return units
 
 
 def _whole_number(text: str, option: str) -> int:

@@ -66,4 +66,4 @@ def _blade(rng: np.random.Generator) -> Occluder:
     midrib = 0.5 + t * BLADE_LENGTH / 2 * along + bend * across
     green = int(rng.integers(120, 200))
     colour = (int(green * rng.uniform(0.5, 0.75)), green, int(green * rng.uniform(0.3, 0.5)))
-    return Occluder(midrib, midrib + side * 0.55 * (1 - t**2) * across, 1.0, colour)
+    return Occluder(midrib, midrib + side * 0.52 * (1 - t**2) * across, 1.0, colour)

@@ -13,6 +13,7 @@ from weedlens.models.description import Description
 from weedlens.training.composing import Composer
 from weedlens.training.photo_bank import PhotoBank
 from weedlens.training.recipe import Recipe
+from weedlens.training.sizing import least_window
 
 
 class Batch(NamedTuple):
@@ -32,6 +33,7 @@ class Batches(Dataset[Batch]):
         self.composers = [Composer(bank, recipe.augmentation) for bank in banks]
         self.first_class = [description.class_slice(crop.name).start for crop in description.crops]
         self.largest_input = max(bank.input_size for bank in banks)
+        self.least_window = max(least_window(bank.examples, bank.input_size) for bank in banks)
         by_ground = np.array([len(bank) ** 0.5 * bank.input_size for bank in banks])
         shares = [
             recipe.crop_shares.get(crop.name, default)
@@ -43,7 +45,7 @@ class Batches(Dataset[Batch]):
         (step, late), recipe = key, self.recipe
         rng = np.random.default_rng([recipe.seed, self.rank, step])
         wanted = recipe.late_window if late else recipe.window
-        window = min(wanted or self.largest_input, self.largest_input)
+        window = min(max(wanted or self.largest_input, self.least_window), self.largest_input)
         crop_ids = self.bounds.searchsorted((np.arange(recipe.batch) + rng.random()) / recipe.batch)
         pictures = [self.composers[crop].sample(rng, window, late) for crop in crop_ids]
         targets = [

@@ -36,7 +36,8 @@ class Augmentation(Frozen):
 class Recipe(Frozen):
     """An epoch is as many samples as there are training photos; `minutes` replaces `epochs`.
 
-    A sample is a square `window` cut from photos at their input size (None: the whole input).
+    A sample is a square `window` cut from photos at their input size (None: the whole input),
+    or a larger one if the plants would not fit.
     In the last `late_share` of the run it is `late_window`, and mosaics stop.
     """
 
@@ -46,6 +47,7 @@ class Recipe(Frozen):
     minutes: PositiveFloat | None = None
     batch: Annotated[int, Field(ge=2)] = 16
     batches_per_update: Annotated[int, Field(ge=1)] = 1
+    input_size: Side | None = None  # None: to suit the plants
     window: Side | None = 256
     late_window: Side | None = 352
     late_share: Chance = 0.2
@@ -68,6 +70,7 @@ def _paper_recipe(epochs: int, batch: int) -> Recipe:
         epochs=epochs,
         batch=batch,
         batches_per_update=64 // batch,
+        input_size=640,
         window=None,
         late_window=None,
         late_share=10 / epochs,

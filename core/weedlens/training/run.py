@@ -20,16 +20,17 @@ from weedlens.training.hardware import Hardware, set_up_hardware
 from weedlens.training.loop import Loop, Progress
 from weedlens.training.photo_bank import PhotoBank
 from weedlens.training.recipe import Recipe
+from weedlens.training.sizing import suitable_input_size
 from weedlens.training.student import Student
 from weedlens.training.teacher import TEACHER, lessons_for
 from weedlens.training.transfer import start_from
 
-DEFAULT_INPUT_SIZE = 640
-
 
 @dataclass(frozen=True)
 class Plan:
-    """What to train. A crop's input size is that in `input_sizes`, else in `start`, else 640."""
+    """What to train. A crop's input size is that in `input_sizes`, else the recipe's, else that in
+    `start`, else one that suits its plants.
+    """
 
     datasets: Sequence[Dataset]
     architecture: str
@@ -37,6 +38,7 @@ class Plan:
     options: Mapping[str, Any] = field(default_factory=dict)
     input_sizes: Mapping[str, int] = field(default_factory=dict)
     start: Model | None = None
+    units: Mapping[str, str] = field(default_factory=dict)  # by class: what a box stands for, if not plants
 
 
 def fit(
@@ -51,6 +53,7 @@ def fit(
     torch.manual_seed(recipe.seed)
     network = build_network(plan.architecture, description.class_count, **plan.options)
     _claim_folder(out, plan, description, hardware)
+    say(f"Input size: {', '.join(f'{crop.name} {crop.input_size} px' for crop in description.crops)}.")
     if plan.start:
         say(f"Took {start_from(network, description, plan.start)} from {plan.start.name}.")
     student = Student(network, description, recipe, hardware)
@@ -89,11 +92,14 @@ def _describe(plan: Plan) -> Description:
             raise WeedlensError(f"{dataset.name} has no boxes to train on; see `weedlens data check`.")
         old = known.get(dataset.name)
         units = {plant.name: plant.unit for plant in old.classes} if old else {}
+        units.update(plan.units)
         classes = tuple(
             PlantClass(name=name, role=role, unit=units.get(name, "plants"))
             for name, role in zip(dataset.classes, dataset.roles, strict=True)
         )
-        size = plan.input_sizes.get(dataset.name, old.input_size if old else DEFAULT_INPUT_SIZE)
+        size = plan.input_sizes.get(dataset.name, plan.recipe.input_size)
+        if size is None:
+            size = old.input_size if old else suitable_input_size(dataset.splits["train"])
         if size % 32 or not 64 <= size <= 2048:
             raise WeedlensError(f"The input size must be a multiple of 32 from 64 to 2048, not {size}.")
         crops.append(Crop(name=dataset.name, classes=classes, input_size=size))
