@@ -88,7 +88,8 @@ def train(
     plan = Plan(datasets, arch or "yef", chosen, options, sizes, source, units)
 
     columns = (BarColumn(), TaskProgressColumn(), TextColumn("{task.description}"))
-    with Progress(*columns, console=console.err) as bar:
+    speaks = os.environ.get("RANK", "0") == "0"  # Under torchrun, only the first process does.
+    with Progress(*columns, console=console.err, disable=not speaks) as bar:
         task, tenths = bar.add_task("getting ready", total=1), {0}
 
         def report(now: loop.Progress) -> None:
@@ -99,9 +100,11 @@ def train(
                 tenths.add(int(now.fraction * 10))
                 console.err.print(f"{now.fraction:.0%} · {status}")
 
+        if not speaks:
+            training.train(plan, out, device=device)
+            return
         path = training.train(plan, out, report, console.err.print, device)
-    if os.environ.get("RANK", "0") == "0":
-        _show(path)
+    _show(path)
 
 
 def finish(
