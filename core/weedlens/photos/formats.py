@@ -97,9 +97,9 @@ def read_header(file: BinaryIO) -> Header:
     def decode(longest_px: int | None) -> Rgb:
         if kind == "Jpeg":
             rgb = _jpeg(image, file, scan_start, longest_px)
-        elif kind in ("WebP", "Avif") and image.mode == "RGB":
+        elif kind == "WebP" and image.mode == "RGB":
             rgb = _opencv(file, AS_STORED_RGB)
-        elif kind in ("WebP", "Avif") or (kind == "Png" and start[24] == 16):
+        elif kind == "WebP" or (kind == "Png" and start[24] == 16):
             pixel_bytes = len(image.getbands()) * (2 if kind == "Png" else 1)
             rgb = _unchanged(file, image.width * image.height * pixel_bytes)
         else:
