@@ -36,8 +36,15 @@ def _zero_gpu(settings: Settings) -> Any:
     os.environ["WEEDLENS_DEVICE"] = "cpu"  # `spaces` makes torch claim a GPU that this process lacks.
     import spaces
 
-    # A fork during a model's slow first load would inherit the loader's lock, held for good.
-    # The thread escapes the tensor modes that `spaces` sets on this one, which would break tracing.
+    # The thread escapes the tensor modes that `spaces` sets on this one, which are not made for tracing.
     with ThreadPoolExecutor(1) as pool:
-        list(pool.map(lambda model: weedlens.load(model.path, model.crops[0]), available_models(settings)))
+        pool.submit(_load_everything, settings).result()
     return spaces.GPU(duration=lambda job: GPU_START_S + GPU_PHOTO_S * len(job.photos))
+
+
+def _load_everything(settings: Settings) -> None:
+    """A fork during a slow first load or import would inherit its lock, held for good."""
+    from weedlens.heatmaps.explaining import warm_up
+
+    detectors = [weedlens.load(m.path, crop) for m in available_models(settings) for crop in m.crops]
+    warm_up(detectors[0])

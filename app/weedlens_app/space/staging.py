@@ -1,6 +1,7 @@
 """Laying out the folder that becomes a Space."""
 
 import shutil
+from collections.abc import Mapping
 from importlib.metadata import distribution, version
 from pathlib import Path
 from typing import Literal
@@ -55,7 +56,7 @@ def stage(folder: Path, front_end: FrontEnd = "gradio") -> None:
     (folder / "README.md").write_text(f"---\n{front_matter}---\n\n{ABOUT.format(weights=weights)}", "utf-8")
 
 
-def _gradio(folder: Path) -> tuple[dict[str, object], str]:
+def _gradio(folder: Path) -> tuple[Mapping[str, object], str]:
     """A Space installs its requirements before it has the files, so our packages lie beside the entry."""
     for package in (_LIBRARY, _APP):
         _copy(package, folder / package.name)
@@ -69,15 +70,15 @@ def _gradio(folder: Path) -> tuple[dict[str, object], str]:
     (folder / "requirements.txt").write_text("\n".join([*needed, *ZERO_GPU_REQUIREMENTS, ""]), "utf-8")
     (folder / "app.py").write_text(ENTRY, "utf-8")
     sdk = {"sdk": "gradio", "sdk_version": version("gradio"), "python_version": "3.12", "app_file": "app.py"}
-    return {**sdk}, "weedlens/weights"
+    return sdk, "weedlens/weights"
 
 
-def _docker(folder: Path) -> tuple[dict[str, object], str]:
+def _docker(folder: Path) -> tuple[Mapping[str, object], str]:
     """The checkout's own Dockerfile, with what a Space needs at its end."""
     checkout = _LIBRARY.parents[1]
     if _LIBRARY.parent.name != "core" or not (checkout / "Dockerfile").is_file():
         raise WeedlensError(
-            "A Streamlit Space is built from the repository; clone it, run `pip install -e .`, and stage there."
+            "A Streamlit Space is built from a clone; make one, run `pip install -e .`, and stage again."
         )
     for package in (_LIBRARY, _APP):
         _copy(package, folder / package.relative_to(checkout))

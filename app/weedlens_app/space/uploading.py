@@ -49,5 +49,5 @@ def _staged_sdk(folder: Path) -> str:
         if not before and TAG in card["tags"]:
             return str(card["sdk"])
     raise WeedlensError(
-        f"{folder} is not a staged Space, whose README.md has the tag {TAG}; run `weedlens space stage` first."
+        f"{folder} is not a staged Space (a README.md tagged {TAG}); run `weedlens space stage` first."
     )
