@@ -22,7 +22,7 @@ def ablation_figure(summary: Summary) -> go.Figure:
     figure = make_subplots(cols=2, shared_yaxes=True, subplot_titles=titles)
     seeds = [(row.title, 100 * run.scores.map50) for row in rows for run in summary.results[row.title]]
     quoted = [(row.title, gain) for row in rows if (gain := summary.quoted_gain(row)) is not None]
-    gains = {row.title: gain for row in rows if (gain := summary.gain(row))}
+    gains = {row.title: ours for row in rows if (ours := summary.gain(row))}
     figure.add_trace(_estimates(summary.comparison.means), 1, 1)
     figure.add_trace(_points(seeds, "one seed", {"color": SEEDS, "size": 6}), 1, 1)
     figure.add_trace(_estimates(gains).update(showlegend=False), 1, 2)

@@ -18,7 +18,9 @@ def ablate(
     seeds: Annotated[int, Option(help="Runs of each row.", min=1, max=100)] = 3,
     epochs: Annotated[float | None, Option(help="Each run's budget.", show_default="the recipe's")] = None,
     minutes: Annotated[float | None, Option(help="Each run's time, in place of epochs.")] = None,
-    input_size: Annotated[int, Option(help="Pixels.")] = 640,
+    input_size: Annotated[
+        int | None, Option(help="Pixels.", show_default="the recipe's, else to suit the plants")
+    ] = None,
     recipe: Annotated[str, Option(help="weedlens, ge-yolo-paper, yef-paper, or a YAML file.")] = "weedlens",
     batch: Annotated[int | None, Option(show_default="the recipe's")] = None,
     split: Annotated[
@@ -46,11 +48,14 @@ def ablate(
     from weedlens.training.ablation.study import Study
     from weedlens.training.ablation.summary import Summary
     from weedlens.training.recipe import read_recipe
+    from weedlens.training.sizing import suitable_input_size
     from weedlens_app.ablation_report import write_report
 
     budget = {"epochs": epochs, "minutes": minutes, "batch": batch}
     settings = read_recipe(recipe, {name: value for name, value in budget.items() if value is not None})
     dataset = with_splits(open_with_roles([data], role)[0])
+    if input_size is None:
+        input_size = settings.input_size or suitable_input_size(dataset.splits["train"])
     study = Study(
         dataset, settings, input_size, seeds, split or ("test" if dataset.splits.get("test") else "val"), out
     )
