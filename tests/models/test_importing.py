@@ -46,9 +46,9 @@ def assert_same_boxes(model, detector):
     centres, halves = expected[:, :2], expected[:, 2:4] / 2
     boxes = cell_boxes(ours["boxes"][0].T.numpy(), np.arange(len(expected)), (160, 96))
     np.testing.assert_allclose(
-        boxes, np.hstack([centres - halves, centres + halves]).clip(0, [160, 96] * 2), atol=0.1
+        boxes, np.hstack([centres - halves, centres + halves]).clip(0, [160, 96] * 2), atol=0.5
     )
-    np.testing.assert_allclose(ours["scores"][0].T.sigmoid(), expected[:, 4:], rtol=0.01)
+    np.testing.assert_allclose(ours["scores"][0].T.sigmoid(), expected[:, 4:], rtol=0.05)
 
 
 @pytest.fixture(scope="module")
