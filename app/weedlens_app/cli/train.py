@@ -64,6 +64,7 @@ def train(
     fusions: Annotated[
         int | None, Option(help="YEF's fusion modules, 0 to 3.", rich_help_panel=VARIANTS)
     ] = None,
+    egc: Annotated[bool | None, Option(help="YEF's EGC blocks.", rich_help_panel=VARIANTS)] = None,
     device: Annotated[
         str | None, Option(help="cuda, cuda:1, mps or cpu.", show_default="the fastest")
     ] = None,
@@ -81,7 +82,7 @@ def train(
     )
     datasets, source = open_with_roles(data, role), _start(start)
     pair = [_whole_number(size, "--kernels") for size in kernels.split(",")] if kernels else None
-    options = _given(attention=attention, backbone=backbone, neck=neck, kernels=pair, fusions=fusions)
+    options = _given(attention=attention, backbone=backbone, neck=neck, kernels=pair, fusions=fusions, egc=egc)
     if arch is None and source and source.description.architecture != "ultralytics":
         arch, options = source.description.architecture, source.description.options | options
     sizes, units = _input_sizes(input_size or [], datasets), _units(unit or [], datasets)

@@ -2,13 +2,21 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from weedlens.errors import WeedlensError
 
 FORMAT_VERSION = 1
 
+
+def _not_an_argument(name: str) -> str:
+    if name in ("architecture", "classes"):
+        raise ValueError(f"{name} is not an option of a network")
+    return name
+
+
 Role = Literal["crop", "weed"]
+Option = Annotated[str, AfterValidator(_not_an_argument)]
 
 
 class Frozen(BaseModel):
@@ -39,7 +47,7 @@ class Description(Frozen):
 
     format_version: int = FORMAT_VERSION
     architecture: str
-    options: dict[str, Any] = {}
+    options: dict[Option, Any] = {}
     crops: Annotated[tuple[Crop, ...], Field(min_length=1, max_length=100)]
     levels_exposure: bool = True
     training: tuple[dict[str, Any], ...] = ()
