@@ -14,6 +14,7 @@ from weedlens.survey.labels import write_labels_zip
 from weedlens.survey.trial_table import read_trial_table
 from weedlens_app.report.rendering import report_html
 from weedlens_app.report.stops import stop_map
+from weedlens_app.streamlit_ui.visits.answers_page import map_figure
 
 SCRIPT, FORMULA = "<script>alert(1)</script>", "=1+1"
 
@@ -64,6 +65,13 @@ def test_geojson_has_longitude_first_and_the_map_is_in_metres(visit):
     assert [feature["properties"]["weeds_per_m2"] for feature in (first, second)] == [2, 6]
     stops = stop_map(answers, "dock")
     assert stops.span_m == pytest.approx((0, 111.2), abs=0.1) and stops.unplaced == [f"../../{SCRIPT}.png"]
+
+
+def test_the_map_names_a_tile_server_only_when_asked(visit):
+    stops = stop_map(Answers.of(visit), "dock")
+    plain, based = (map_figure(stops, "#ffb000", base_map) for base_map in (False, True))
+    assert [trace.type for trace in plain.data] == ["scatter"] and plain.layout.map.style is None
+    assert based.layout.map.style == "open-street-map" and based.layout.map.center.lon == 20
 
 
 @pytest.mark.parametrize("layout", ["yolo", "coco"])

@@ -92,7 +92,7 @@ def test_two_reviewers_merge_on_different_plants_and_never_overwrite_each_other(
     edit(visit, 1, "note", text="Ana's")
     edit(visit, 1, by="Ben", seen=0, key=1, label="maize")
     for stale in [{"key": 0, "label": "maize"}, {"action": "note", "text": "Ben's"}, {"action": "check"}]:
-        with pytest.raises(Conflict, match="Ana has just"):
+        with pytest.raises(Conflict, match="Ana just"):
             edit(visit, 1, by="Ben", seen=0, **stale)
     assert statuses(visit.review(1))[:2] == CORRECTED[:2]
     edit(visit, 1, key=1, kept=False)
@@ -186,6 +186,8 @@ def test_the_gallery_puts_the_doubtful_first_and_marks_duplicates(make_visit):
         [],
     ]
     assert [review.photo.duplicate_of for review in ordered] == [None] * 4 + ["plain.png", None]
+    edit(visit, 6, "check")
+    assert [review.photo.name for review in Answers.of(visit).duplicates] == ["plain.png"]
     visit.configure(confidence=0.88)
     assert list(doubts(visit.review(1))) == ["low confidence"]
 

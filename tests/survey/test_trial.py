@@ -39,6 +39,7 @@ def read(table, photos=PHOTOS):
         SEMICOLONS,
         SEMICOLONS.replace("29.", "29,").replace("53.", "53,"),
         CLEAN.replace("53.25", '"53,25"'),
+        CLEAN.replace("53.25", "5.325E+01"),
         CLEAN.replace(",", "\t").replace("\n", "\r\n"),
         "\ufeff" + CLEAN,
         "Trial 7, north; photo list\n\n" + SEMICOLONS,
@@ -64,6 +65,10 @@ def test_a_workbook_reads_as_the_text_does():
     sheet.merge_cells("D5:D6")
     book.save(file := io.BytesIO())
     assert read(file.getvalue()) == (EXPECTED, [], [])
+
+
+def test_a_row_of_totals_is_listed_and_harms_nothing():
+    assert read(CLEAN + "Total,404,4,,-59.4,106.75") == (EXPECTED, [(5, "no photo has this name")], [])
 
 
 def test_rows_that_fit_no_one_photo_are_listed():

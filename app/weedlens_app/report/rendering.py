@@ -7,7 +7,6 @@ from functools import cache
 from importlib.metadata import version
 from typing import Any
 
-import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from weedlens.parallel import in_parallel
@@ -18,7 +17,6 @@ from weedlens.survey.pictures import jpeg
 from weedlens.survey.review import Review
 from weedlens.survey.species import rounded
 from weedlens.survey.visit import Visit
-from weedlens_app.annotating import annotate
 from weedlens_app.colours import class_colours
 from weedlens_app.report import wording
 from weedlens_app.report.stops import stop_map
@@ -49,6 +47,7 @@ def report_html(visit: Visit, answers: Answers, pictures: int = USUAL_PICTURES) 
         .render(
             answers=answers,
             labels=labels,
+            colours=class_colours(answers.settings.all_classes),
             maps=[stop_map(answers, label) for label in weeds or labels],
             pictures=list(
                 zip(chosen, in_parallel(lambda review: _picture(visit, review), chosen), strict=True)
@@ -60,11 +59,7 @@ def report_html(visit: Visit, answers: Answers, pictures: int = USUAL_PICTURES) 
 
 def _picture(visit: Visit, review: Review) -> str:
     rgb = fit(read_photo(visit.original(review), longest_px=PICTURE_PX).rgb, PICTURE_PX)
-    inside = review.in_frame([plant.xyxy for plant in review.kept])
-    plants = [plant for plant, counted in zip(review.kept, inside, strict=True) if counted]
-    xyxy, labels = np.reshape([plant.xyxy for plant in plants], (-1, 4)), [plant.label for plant in plants]
-    drawn = annotate(rgb, review.photo.size_wh, xyxy, labels, review.settings.all_classes)
-    return base64.b64encode(jpeg(drawn, 78)).decode()
+    return base64.b64encode(jpeg(rgb, 75)).decode()
 
 
 def _round_length(at_most: float) -> float:

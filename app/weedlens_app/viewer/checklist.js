@@ -31,7 +31,7 @@ export class Checklist {
     this.editor = editor;
     const save = (edit) => () => editor.save(edit);
     this.parts = Object.fromEntries(
-      ["heading", "tools", "plant", "classes", "ground", "finish", "history"].map((name) => [name, h(`.${name}`)]),
+      ["heading", "tools", "views", "plant", "classes", "ground", "finish", "history"].map((name) => [name, h(`.${name}`)]),
     );
     this.saved = h("span.muted.saved", { role: "status" });
     this.note = h("textarea", {
@@ -53,19 +53,19 @@ export class Checklist {
     };
     const fold = (title, ...content) => h("details", {}, h("summary", {}, title), content);
     const keys = h("dl.keys", {}, KEYS.map(([key, text]) => [h("dt", {}, key), h("dd", {}, text)]));
-    const { heading, tools, plant, classes, ground, finish, history } = this.parts;
+    const { heading, tools, views, plant, classes, ground, finish, history } = this.parts;
     this.classFold = fold("Add a class", this.#classForm());
     const side = h(
       ".side",
       {},
       plant,
-      h("section", {}, classes, this.classFold),
+      h("section.counts", {}, classes, this.classFold),
       h("section", {}, ground, fold("This photo's own scale", this.#scaleForm())),
       this.note,
       finish,
       h("section", {}, fold("Who changed what", history), fold("Keys", keys)),
     );
-    this.element = h(".editor", {}, heading, h(".work", {}, tools, editor.stage.element), side);
+    this.element = h(".editor", {}, heading, h(".work", {}, tools, views, editor.stage.element), side);
   }
 
   /** Returns whether the key was used. */
@@ -110,9 +110,13 @@ export class Checklist {
     fill(
       parts.heading,
       button("", "← Gallery", null, actions.gallery),
-      h("h2.name", { title: sheet.name }, sheet.name),
-      flags(sheet),
-      h(".gap"),
+      h(
+        ".row.about",
+        {},
+        h("h2.name", { title: sheet.name }, sheet.name),
+        flags(sheet),
+        sheet.duplicateOf !== null && h("span.muted.name", {}, `of ${sheet.duplicateOf}`),
+      ),
       this.saved,
       h(
         ".row",
@@ -123,7 +127,8 @@ export class Checklist {
       ),
     );
     const undo = button("", "Undo", "U", actions.undo, { disabled: !sheet.undo, title: sheet.undo ?? "" });
-    fill(parts.tools, choice("mode", MODES), undo, h(".gap"), choice("view", VIEWS));
+    fill(parts.tools, choice("mode", MODES), undo);
+    fill(parts.views, choice("view", VIEWS));
     fill(parts.plant, this.#plant());
     fill(parts.classes, this.#classes());
     fill(parts.ground, h("p", {}, sheet.ground));
@@ -158,7 +163,7 @@ export class Checklist {
     if (!selected && sheet.doubts.includes("unfamiliar") && sheet.checkedBy === null) {
       return h("p.notice", {}, "This photo is unlike those that the model learnt. Look for missed plants with care.");
     }
-    if (!selected) return hint("Tap a box to accept, reject, relabel or move it. Dashed boxes are the model's suggestions.");
+    if (!selected) return hint("Tap a box to accept, reject, relabel or move it. A tick means that someone has confirmed it.");
     const { label, status, by, origin, inside } = selected;
     const story = [
       by && status !== "suggested" && `${status[0].toUpperCase()}${status.slice(1)} by ${by}.`,
@@ -178,7 +183,7 @@ export class Checklist {
 
   #classes() {
     const { editor } = this;
-    const current = editor.mode === "draw" ? editor.label : editor.selected?.label;
+    const current = editor.mode === "draw" ? editor.label : editor.mode === "select" && editor.selected?.label;
     return editor.sheet.classes.map(({ name, role, unit, colour, count, modelCount }, index) =>
       h(
         "button.class",
@@ -195,7 +200,7 @@ export class Checklist {
   #finish() {
     const { editor } = this;
     const { checkedBy, leftOut } = editor.sheet;
-    const title = "Accepts the dashed boxes, and says that no plant is missing";
+    const title = "Accepts the remaining suggestions, and says that no plant is missing";
     const leave = () => editor.save({ action: "leave out", left_out: !leftOut });
     return [
       button(".primary", checkedBy === null ? "Checked, go on" : "Go on", "Enter", () => editor.checkAndGoOn(), { title }),

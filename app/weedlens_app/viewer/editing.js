@@ -44,9 +44,9 @@ class Review {
     this.gallery.element.prepend(this.waiting);
     fill(root, this.trouble, this.gallery.element, this.checklist.element);
     this.desk.addEventListener("status", () => this.checklist.showSaving());
-    root.onkeydown = (event) => this.#key(event);
+    root.onkeydown = (event) => void this.#key(event);
     // After a click the keys go on working, and Enter does not press that button again.
-    root.onclick = (event) => event.detail && event.target.closest("button, summary") && this.#focus();
+    root.onclick = (event) => void (event.detail && event.target.closest("button, summary") && this.#focus());
     document.addEventListener("keydown", (event) => {
       if (root.isConnected && root.contains(this.trouble) && event.target.matches("body, section")) this.#key(event);
     });

@@ -204,9 +204,8 @@ export class Editor {
   }
 
   #sharpen() {
-    const longest = this.sheet ? Math.max(...this.sheet.size) : 0;
-    const coarse = Math.min(longest, longest * this.stage.scale * devicePixelRatio) > SHARPER_FROM_PX;
-    if (longest && coarse && this.stage.camera.zoom > 1) {
+    if (!this.sheet || this.stage.camera.zoom === 1) return;
+    if (Math.max(...this.sheet.size) * Math.min(1, this.stage.scale * devicePixelRatio) > SHARPER_FROM_PX) {
       this.stage.setPhoto(this.desk.url(`/photos/${this.sheet.id}/zoomed`), this.sheet.size);
     }
   }
@@ -232,11 +231,11 @@ export class Editor {
       xyxy,
       label: label + (status === "suggested" ? sure(origin.confidence) : status === "rejected" ? " (rejected)" : ""),
       colour: status === "rejected" ? "#c4c9c5" : this.colourOf(label),
-      dashed: ["suggested", "rejected"].includes(status),
+      dashed: status === "rejected",
       faint: status === "rejected" || !inside,
       selected: key === this.#key,
     });
-    const models = ({ xyxy, label, confidence }) => ({ xyxy, label: label + sure(confidence), colour: this.colourOf(label), dashed: true });
+    const models = ({ xyxy, label, confidence }) => ({ xyxy, label: label + sure(confidence), colour: this.colourOf(label) });
     stage.setBoxes(view === "yours" ? sheet.plants.map(yours) : view === "model" ? sheet.model.map(models) : []);
     stage.setOverlay(view === "cover" ? this.desk.url(`/photos/${sheet.id}/cover`) : null);
     stage.drawing = this.mode !== "select" || Boolean(this.selected);

@@ -16,7 +16,7 @@ export function flags({ checkedBy, leftOut, doubts, duplicateOf }) {
   return [
     leftOut && h("span.flag", {}, "left out"),
     checkedBy === null ? doubts.map((doubt) => h("span.flag.doubt", {}, doubt)) : h("span.flag.done", {}, `✓ ${checkedBy}`),
-    duplicateOf !== null && h("span.flag", { title: duplicateOf }, `duplicate of ${duplicateOf}`),
+    duplicateOf !== null && h("span.flag", { title: `Looks like ${duplicateOf}` }, "duplicate"),
   ];
 }
 

@@ -108,14 +108,17 @@ export class Pencil {
   }
 
   paint(context) {
+    if (!this.editor.sheet) return;
     const { sheet, selected, mode, colour, view } = this.editor;
-    if (!sheet) return;
     const screen = (point) => this.stage.toScreen(point);
+    for (const plant of view === "yours" ? sheet.plants : []) {
+      if (!["suggested", "rejected"].includes(plant.status)) tick(context, screen(plant.xyxy), this.editor.colourOf(plant.label));
+    }
     const frame = this.#corners.length ? [] : (this.#drag?.corners ?? this.#frame()).map(screen);
     if (frame.length) {
       const trace = () => (frame.forEach((corner, n) => context[n ? "lineTo" : "moveTo"](...corner)), context.closePath());
       context.beginPath();
-      context.rect(0, 0, context.canvas.clientWidth, context.canvas.clientHeight);
+      context.rect(...screen([0, 0]), ...sheet.size.map((side) => side * this.stage.scale));
       trace();
       context.fillStyle = "#10151170";
       context.fill("evenodd");
@@ -180,6 +183,16 @@ function stroke(context, colour, trace) {
     trace();
     context.stroke();
   }
+}
+
+/** Marks a box that a person has vouched for, in its corner, where the box has room. */
+function tick(context, [x1, y1, x2, y2], colour) {
+  if (Math.min(x2 - x1, y2 - y1) < 26) return;
+  Object.assign(context, { fillStyle: colour, strokeStyle: "#101511", lineWidth: 1.75 });
+  context.fillRect(x2 - 13, y2 - 13, 13, 13);
+  context.beginPath();
+  for (const [left, up] of [[10, 6], [7, 3], [2, 10]]) context.lineTo(x2 - left, y2 - up);
+  context.stroke();
 }
 
 function grip(context, [x, y], radius) {

@@ -1,6 +1,6 @@
 """All that a visit says, worked out once for the page, the report and the tables."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
@@ -79,9 +79,16 @@ class Answers:
 
     @cached_property
     def duplicates(self) -> list[Review]:
-        """Those that are counted as well as the photo that they repeat."""
-        names = {review.photo.name for review in self.included}
-        return [review for review in self.included if review.photo.duplicate_of in names]
+        """Of each set of copies, all but one: that which is in the table, else checked, else first."""
+        copies: defaultdict[str, list[Review]] = defaultdict(list)
+        for review in self.included:
+            copies[review.photo.duplicate_of or review.photo.name].append(review)
+        listed = self.matching.rows if self.matching else {}
+        ranked = (
+            sorted(same, key=lambda r: (r.photo.name not in listed, not r.checked))
+            for same in copies.values()
+        )
+        return [review for same in ranked for review in same[1:]]
 
     @cached_property
     def cautions(self) -> list[str]:
@@ -114,7 +121,7 @@ class Answers:
         cautions = [
             (
                 strays,
-                f"The figures leave out {counted(len(strays), 'row')} of the table that fit no one photo.",
+                f"The figures leave out {counted(len(strays), 'unmatched row')} of the table.",
             ),
             (plotless, f"The figures leave out {counted(plotless, 'photo')} with no plot."),
             (trial.treatments and not trial.untreated, "No treatment is set as the untreated check."),

@@ -147,7 +147,7 @@ def refuse_overwriting(review: Review, values: Values, session: str, seen: int) 
             of_plants = any(target.startswith(PLANT) for target in change.values)
             if change.values.keys() & values.keys() or (checking and of_plants):
                 raise Conflict(
-                    f"{change.reviewer} has just {change.summary} on {review.photo.name}, so your change "
+                    f"{change.reviewer} just {change.summary} on {review.photo.name}, so your change "
                     "was not saved. Look again, and repeat it if you still mean it."
                 )
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -142,9 +143,13 @@ class Review:
             return cover_pct_inside(self.cover_grid, np.array(self.frame))
         return self.photo.green_cover_pct
 
+    @property
+    def counted(self) -> list[Plant]:
+        return list(compress(kept := self.kept, self.in_frame([plant.xyxy for plant in kept])))
+
     @cached_property
     def counts(self) -> Counter[str]:
-        return self._count(self.kept)
+        return Counter(plant.label for plant in self.counted)
 
     @cached_property
     def stop(self) -> Stop:
@@ -157,7 +162,8 @@ class Review:
 
     @property
     def model_counts(self) -> Counter[str]:
-        return self._count(list(self.suggestions(self.settings.threshold).values()))
+        found = self.suggestions(self.settings.threshold).values()
+        return Counter(compress((one.label for one in found), self.in_frame([one.xyxy for one in found])))
 
     @property
     def weeds(self) -> int | None:
@@ -165,10 +171,6 @@ class Review:
         if self.result is None and not self.checked:
             return None
         return sum(self.counts[plant.name] for plant in self.settings.all_classes if plant.role == "weed")
-
-    def _count(self, plants: list[Plant] | list[Suggestion]) -> Counter[str]:
-        counts = self.in_frame([plant.xyxy for plant in plants])
-        return Counter(plant.label for plant, counted in zip(plants, counts, strict=True) if counted)
 
 
 def _status(said: Correction) -> Status:

@@ -26,12 +26,13 @@ _HEADERS = {
     "latitude": ("latitude", "lat", "gpslatitude"),
     "longitude": ("longitude", "lon", "long", "lng", "gpslongitude"),
 }
-_NUMBER = r"(\d+(?:\.\d*)?|\.\d+)"
+_NUMBER = r"(\d+(?:\.\d*)?(?:E[-+]\d\d?)?|\.\d+)"
 _DEGREES = re.compile(
     rf"([NSEW]?) ?([-+]?) ?{_NUMBER} ?"
     rf"(?:° ?(?:{_NUMBER} ?['′’] ?(?:{_NUMBER} ?(?:\"|′′|''|”))?)?)? ?([NSEW]?)"
 )
 _BLANKS = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none"}
+_NO_PHOTO = re.compile(r"|-|\(.*\)|\[.*\]|(grand )?total:?|sum|mean|average")  # a row of units or totals
 
 Lines = list[tuple[int, list[str]]]
 
@@ -184,6 +185,8 @@ def _row(number: int, cells: list[str], columns: dict[str, int], header: list[st
             f"{where} has more cells than the header; put a value that holds a comma in quotes."
         )
     stated = {column: cells[place] if place < len(cells) else "" for column, place in columns.items()}
+    if _NO_PHOTO.fullmatch(folded(stated["photo"])):
+        return TrialRow(line=number, photo=stated["photo"])  # It will be listed as fitting no photo.
     latitude = _degrees(stated.get("latitude", ""), "latitude", 90, "NS", where)
     longitude = _degrees(stated.get("longitude", ""), "longitude", 180, "EW", where)
     if (latitude is None) != (longitude is None):

@@ -8,7 +8,7 @@ import streamlit as st
 
 from weedlens.survey.answers import Answers
 from weedlens.survey.edits import LeaveOut
-from weedlens.survey.species import counted
+from weedlens.survey.species import counted, rounded
 from weedlens.survey.visit import Reviewer, Visit
 from weedlens_app.colours import INK
 from weedlens_app.report import wording
@@ -91,7 +91,10 @@ def _map(answers: Answers) -> None:
         based = st.toggle("Load a base map from OpenStreetMap, which then learns where this field is")
     stops = stop_map(answers, label)
     st.plotly_chart(map_figure(stops, colour_of(answers, label), based), config={"displaylogo": False})
-    st.caption("A larger dot has more; white has none, and grey was not counted. Paler dots are unchecked.")
+    st.caption(
+        f"The largest dot is {rounded(stops.highest)} {current.plain(stops.unit)}; white is none, "
+        "and grey was not counted. Paler dots are unchecked."
+    )
     if stops.unplaced:
         with st.expander(f"{counted(len(stops.unplaced), 'photo')} with no position"):
             st.text("\n".join(stops.unplaced))

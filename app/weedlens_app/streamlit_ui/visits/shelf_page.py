@@ -98,5 +98,5 @@ def _upload() -> None:
     if current_settings().public:
         st.caption(
             f"Only this browser sees your visits. The server deletes them {PUBLIC_KEEP_HOURS} hours after "
-            "your last change, or when it restarts, so download what you want to keep."
+            "your last change, or sooner, so download what you want to keep."
         )

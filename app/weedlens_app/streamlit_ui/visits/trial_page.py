@@ -29,7 +29,7 @@ def _table(visit: Visit, answers: Answers) -> None:
     turn = st.session_state.setdefault("tables taken", 0)
     file = st.file_uploader(
         "A table with the columns **photo**, **plot**, **block** and **treatment**. "
-        "**latitude** and **longitude** put photos on the map, with or without a trial.",
+        "For photos without GPS, add **latitude** and **longitude**, or give only those.",
         ["csv", "tsv", "txt", "xlsx"],
         key=f"table/{turn}",
         max_upload_size=MAX_BYTES // MEGABYTE,

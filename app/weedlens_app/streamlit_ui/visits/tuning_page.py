@@ -40,7 +40,7 @@ def _order(visit: Visit, busy: bool) -> None:
     )
     if missing := shortfall(reviews):
         st.info(
-            f"That takes {LEAST_PHOTOS} checked photos with plants, and more are better. Check {missing} more."
+            f"That takes {LEAST_PHOTOS} checked photos with plants; more are better. Check {missing} more."
         )
         return
     # Not from an earlier fine-tuning, which may have learnt the photos that are now kept out.
