@@ -14,6 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import psutil
 from playwright.sync_api import Browser, Locator, Page
 
 from benchmarks.drawn_photos import CROP, phone_photo
@@ -23,7 +24,7 @@ from benchmarks.timing import print_machine, print_times
 from weedlens.models.shipped import SHIPPED
 
 PATIENCE_MS = 300_000
-SETTLING_MS = 8000  # The lab imports torch for heatmaps after its models are ready.
+IDLE_PCT = 3
 
 # Moves the slider, waits until `shown` holds, then until the next frame has been painted.
 TIMER = """async (slider, value) => {
@@ -74,7 +75,8 @@ def time_ours(browser: Browser, front_end: str, photo: Path, moves: int) -> floa
         page.locator(".more summary").click()
         page.get_by_label("Framing").select_option("close-up")  # One pass, as the peer makes.
         page.locator(".lab[aria-busy=false] .facts").wait_for()
-        page.wait_for_timeout(SETTLING_MS)
+        while psutil.Process(server.pid).cpu_percent(interval=2) > IDLE_PCT:
+            pass  # After its models, the lab gets heatmaps ready in the background.
         return median_ms(page.get_by_label("Brightness", exact=True), OURS_SHOWN, moves)
 
 

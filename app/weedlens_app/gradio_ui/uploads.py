@@ -1,5 +1,6 @@
 """The folder of batch uploads and results: private to this server, bounded, and swept."""
 
+import json
 import os
 import shutil
 import tempfile
@@ -8,13 +9,15 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from starlette.datastructures import Headers
-from starlette.responses import PlainTextResponse
-from starlette.types import ASGIApp, Receive, Scope, Send
+from gradio_client.utils import is_http_url_like
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from weedlens_app.settings import MEGABYTE, Limits
 
 SWEEP_EVERY_S = 60
+LONGEST_CALL_MB = 4
 
 
 @cache
@@ -45,31 +48,53 @@ def keep_sweeping(folder: Path, keep_minutes: float) -> None:
 
 
 class UploadGuard:
-    """Refuses an upload by its stated length, before any of it is stored."""
+    """Keeps what comes in through Gradio's own routes within the limits, before any of it is stored."""
 
     def __init__(self, app: ASGIApp, folder: Path, limits: Limits) -> None:
         self.app, self._folder, self._limits = app, folder, limits
         self._arriving = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or not scope["path"].rstrip("/").endswith("/gradio_api/upload"):
+        if scope.get("method") != "POST" or "/gradio_api/" not in scope["path"]:
             return await self.app(scope, receive, send)
-        stated, limits = Headers(scope=scope).get("content-length"), self._limits
-        length = int(stated or 0)
-        if stated is None and scope["method"] == "POST":
-            answer = PlainTextResponse("An upload must state its length.", 411)
-        elif length > limits.batch_photos * limits.upload_mb * MEGABYTE:
-            answer = PlainTextResponse(f"That is too much at once. {limits.of_a_batch}", 413)
-        elif self._stored() + self._arriving + length > limits.disk_mb * MEGABYTE:
+        request, answer = Request(scope, receive), self._call
+        if "transfer-encoding" in request.headers:
+            return await PlainTextResponse("A request must state its length.", 411)(scope, receive, send)
+        if scope["path"].rstrip("/").endswith("/gradio_api/upload"):
+            answer = self._upload
+        if refusal := await answer(request, int(request.headers.get("content-length", 0)), send):
+            await refusal(scope, receive, send)
+
+    async def _upload(self, request: Request, length: int, send: Send) -> Response | None:
+        limits = self._limits
+        if length > limits.batch_photos * limits.upload_mb * MEGABYTE:
+            return PlainTextResponse(f"That is too much at once. {limits.of_a_batch}", 413)
+        if self._stored() + self._arriving + length > limits.disk_mb * MEGABYTE:
             text = f"The server has no room for these now. Send fewer, or wait {limits.keep_minutes} minutes."
-            answer = PlainTextResponse(text, 507)
-        else:
-            self._arriving += length
-            try:
-                return await self.app(scope, receive, send)
-            finally:
-                self._arriving -= length
-        await answer(scope, receive, send)
+            return PlainTextResponse(text, 507)
+        self._arriving += length
+        try:
+            await self.app(request.scope, request.receive, send)
+        finally:
+            self._arriving -= length
+        return None
+
+    async def _call(self, request: Request, length: int, send: Send) -> Response | None:
+        """Gradio would download a file that is given by its address, whatever its size."""
+        if length > LONGEST_CALL_MB * MEGABYTE:
+            return PlainTextResponse("That request is too long.", 413)
+        body, paths = await request.body(), []
+        with suppress(ValueError, RecursionError):
+            json.loads(body, object_pairs_hook=lambda pairs: paths.extend(v for k, v in pairs if k == "path"))
+        if any(map(is_http_url_like, paths)):
+            return PlainTextResponse("This server fetches no files; upload the photo itself.", 422)
+        unread = [{"type": "http.request", "body": body}]
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await request.receive()
+
+        await self.app(request.scope, replay, send)
+        return None
 
     def _stored(self) -> int:
         total = 0

@@ -83,6 +83,11 @@ class Bench:
             rgb.nbytes for rgb in [self.photo.rgb, *self._canvases.values()]
         )
 
+    @property
+    def tiled(self) -> bool:
+        """Whether the last look at this photo was in tiles, which takes many times as long."""
+        return any(run.plants.view == "wide" for run in self._untouched.values()[-1:])
+
     def truth_for(self, crop: str) -> Truth | None:
         return self.truth if self.truth and self.truth.crop == crop else None
 

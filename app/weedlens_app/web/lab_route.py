@@ -37,11 +37,15 @@ class Lane:
 
 @dataclass(frozen=True)
 class Action:
-    """`work` takes the visitor, the query's parameters and the body."""
+    """`work` takes the visitor, the query's parameters and the body.
+
+    With a `tiled_lane`, one visitor's wide frame does not hold up another's close-up.
+    """
 
     lane: Lane
     work: Callable[[Visitor, Mapping[str, str], bytes], Json]
     most_mb: int = 1
+    tiled_lane: Lane | None = None
 
 
 class TooLarge(WeedlensError):
@@ -61,25 +65,27 @@ def lab_route(lab: Lab) -> Route:
         action, token = actions.get(request.path_params["action"]), request.headers.get(TOKEN_HEADER, "")
         if not action or not TOKEN.fullmatch(token):
             return _json({"error": "The lab does not know this request; load the page again."}, 400)
-        if action.lane.free <= 0:
+        bench = lab.visitors.find(token).bench
+        lane = action.tiled_lane if action.tiled_lane and bench and bench.tiled else action.lane
+        if lane.free <= 0:
             return _json({"error": wording.BUSY}, 503)
-        action.lane.free -= 1
+        lane.free -= 1
         try:
             with SpooledTemporaryFile(MEGABYTE) as body:
                 await _receive(request, body, action.most_mb)
-                job = action.lane.pool.submit(perform, action, token, request.query_params, body)
+                job = lane.pool.submit(perform, action, token, request.query_params, body)
                 return await asyncio.wrap_future(job)
         except Exception as error:
             return _refusal(error)
         finally:
-            action.lane.free += 1
+            lane.free += 1
 
     return Route("/weedlens/lab/{action}", answer, methods=["POST"])
 
 
 def _actions(lab: Lab) -> dict[str, Action]:
     limits = lab.settings.limits
-    quick, files, slow, fetching = (Lane(threads, limits.waiting) for threads in (2, 2, 1, 1))
+    quick, files, slow, tiled, fetching = (Lane(threads, limits.waiting) for threads in (2, 2, 1, 1, 1))
     live = Lane(min(max(core_count(), 2), 4), limits.waiting)
     question = Question.model_validate_json
 
@@ -99,7 +105,7 @@ def _actions(lab: Lab) -> dict[str, Action]:
         "model": Action(slow, lambda v, query, data: lab.add_model(v, _name(query), data), limits.upload_mb),
         "labels": Action(files, labels),
         "detail": Action(files, lambda visitor, _, body: lab.detail(visitor, question(body))),
-        "look": Action(live, lambda visitor, _, body: lab.look(visitor, question(body))),
+        "look": Action(live, lambda visitor, _, body: lab.look(visitor, question(body)), tiled_lane=tiled),
         "curves": Action(slow, lambda visitor, _, body: lab.curves(visitor, question(body))),
         "heat": Action(
             slow, lambda visitor, _, body: lab.heat(visitor, HeatQuestion.model_validate_json(body))

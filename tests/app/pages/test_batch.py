@@ -5,6 +5,7 @@ import shutil
 import zipfile
 from pathlib import Path
 
+import httpx
 import numpy as np
 import pytest
 from gradio_client import Client, handle_file
@@ -59,6 +60,18 @@ def test_the_one_endpoint_returns_the_plants_and_the_tables_of_detect(client, ph
 def test_the_endpoint_says_what_is_wrong(client, photos):
     with pytest.raises(AppError, match="confidence must be from 0 to 1"):
         client.predict([handle_file(str(photos["soy"][0]))], crop="soy", confidence=40, api_name="/detect")
+
+
+def test_the_endpoint_takes_neither_an_address_nor_a_path_on_the_server(client, photos):
+    def post(path):
+        photo = {"path": path, "meta": {"_type": "gradio.FileData"}}
+        call = {"data": [[photo], "soy", "YOLOv8n", "auto", 0, 0]}
+        return http.post("/gradio_api/call/detect", json=call)
+
+    with httpx.Client(base_url=client.src, cookies=client.cookies, timeout=120, trust_env=False) as http:
+        assert "fetches no files" in post(f"{client.src}weedlens/viewer/icon.svg").text
+        event = post(str(photos["soy"][0])).json()["event_id"]
+        assert http.get(f"/gradio_api/call/detect/{event}").text.startswith("event: error")
 
 
 @pytest.mark.parametrize(
