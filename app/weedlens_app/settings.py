@@ -2,9 +2,11 @@
 
 import logging
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from typing import BinaryIO
 
 from platformdirs import user_data_path
 
@@ -12,7 +14,9 @@ from weedlens.errors import WeedlensError
 from weedlens.models.description import Description
 from weedlens.models.model_file import SUFFIX, read_model
 from weedlens.models.shipped import SHIPPED, model_path
-from weedlens.photos.reader import MAX_PIXELS
+from weedlens.photos.channels import Unreadable
+from weedlens.photos.formats import read_header
+from weedlens.photos.reader import DAMAGE, MAX_PIXELS
 
 MEGABYTE = 1_000_000
 
@@ -37,7 +41,11 @@ class Limits:
             f"{self.megapixels} megapixels. They are deleted after {self.keep_minutes} minutes."
         )
 
-    def check_pixels(self, size_wh: tuple[int, int], name: str) -> None:
+    def check_pixels(self, file: BinaryIO, name: str) -> None:
+        """By the header alone. A file that is no photo passes, for the reader to refuse."""
+        size_wh = (0, 0)
+        with suppress(Unreadable, *DAMAGE):
+            size_wh = read_header(file).size_wh
         if (megapixels := size_wh[0] * size_wh[1] / 1e6) > self.megapixels:
             raise WeedlensError(
                 f"{name} has {megapixels:.0f} megapixels, and this server takes {self.megapixels}; "

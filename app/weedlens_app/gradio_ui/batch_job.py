@@ -3,7 +3,6 @@
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,6 @@ from weedlens.detection.engines.choice import EngineName
 from weedlens.detection.framing import View
 from weedlens.errors import WeedlensError
 from weedlens.photos.finding import FoundPhoto
-from weedlens.photos.reader import read_photo_header
 from weedlens.survey.batch import Batch, PhotoResult, detect_photos
 from weedlens_app.detecting import batch_summary, batch_warning, draw_plants
 from weedlens_app.settings import Limits
@@ -64,10 +62,8 @@ def admit(uploads: Sequence[str], limits: Limits) -> list[FoundPhoto]:
         if not path.is_file():
             raise WeedlensError(f"The server no longer has {path.name}; add the photos again.")
         path.touch()  # Its time to expire starts again.
-        size_wh = (0, 0)
-        with suppress(WeedlensError):  # A file that is no photo gets a row that says so.
-            size_wh = read_photo_header(path).size_wh
-        limits.check_pixels(size_wh, path.name)
+        with path.open("rb") as file:
+            limits.check_pixels(file, path.name)
         seen[path.name] += 1
         photos.append(
             FoundPhoto(path, path.name if seen[path.name] == 1 else f"{seen[path.name]}/{path.name}")

@@ -83,7 +83,7 @@ class UploadGuard:
         """Gradio would download a file that is given by its address, whatever its size."""
         if length > LONGEST_CALL_MB * MEGABYTE:
             return PlainTextResponse("That request is too long.", 413)
-        body, paths = await request.body(), []
+        body, paths = await request.body(), list[object]()
         with suppress(ValueError, RecursionError):
             json.loads(body, object_pairs_hook=lambda pairs: paths.extend(v for k, v in pairs if k == "path"))
         if any(map(is_http_url_like, paths)):

@@ -37,7 +37,7 @@ class Heat:
         seen, occluders = sights(bench, detectors, question)
         panels, layers = [], set()
         with self._lock:
-            kept = self._kept[bench] = self._kept.pop(bench, None) or Recent(MOST_MODELS)
+            kept = self._kept[bench] = self._kept.pop(bench, Recent(MOST_MODELS))
             for stale in list(self._kept)[:-KEPT_VISITORS]:
                 del self._kept[stale]
             for sight in seen:

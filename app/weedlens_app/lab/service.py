@@ -4,7 +4,6 @@ import io
 import secrets
 import threading
 import time
-from contextlib import suppress
 
 import numpy as np
 
@@ -13,9 +12,7 @@ from weedlens.detection.detector import Detector
 from weedlens.errors import WeedlensError
 from weedlens.heatmaps import choices, colouring
 from weedlens.models.model_file import SUFFIX
-from weedlens.photos.channels import Unreadable
-from weedlens.photos.formats import read_header
-from weedlens.photos.reader import DAMAGE, PhotoSource, read_photo
+from weedlens.photos.reader import PhotoSource, read_photo
 from weedlens.photos.samples import cached_samples, download_samples
 from weedlens.survey.cover import WORKING_PX
 from weedlens_app.lab.bench import Bench, Truth
@@ -86,10 +83,7 @@ class Lab:
         return {"examples": cards(self._examples), "downloadable": downloadable}
 
     def open_photo(self, visitor: Visitor, name: str, data: bytes) -> Json:
-        size_wh = (0, 0)
-        with suppress(Unreadable, *DAMAGE):  # The reader says what is wrong with such a file.
-            size_wh = read_header(io.BytesIO(data)).size_wh
-        self.settings.limits.check_pixels(size_wh, name)
+        self.settings.limits.check_pixels(io.BytesIO(data), name)
         return _open(visitor, data, name)
 
     def open_example(self, visitor: Visitor, name: str) -> Json:

@@ -25,7 +25,7 @@ def choose_port(host: str, port: int | None, usual: int) -> int:
             family = socket.AF_INET6 if ":" in host else socket.AF_INET
             socket.create_server((host, candidate), family=family).close()
         except OSError as error:
-            cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such address"
+            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
         else:
             return candidate
     raise WeedlensError(

@@ -22,10 +22,10 @@ from weedlens_app.lab.questions import HeatQuestion, Json, Question
 from weedlens_app.lab.service import Lab
 from weedlens_app.lab.visitors import Expired, Visitor
 from weedlens_app.settings import MEGABYTE
+from weedlens_app.web.receiving import TooLarge, file_name, receive_body
 
 # Another site's page cannot send this header, and nobody can guess its value.
 TOKEN_HEADER, TOKEN = "x-weedlens-visitor", re.compile(r"[0-9a-f]{32}")
-LONGEST_NAME = 120
 
 
 class Lane:
@@ -48,10 +48,6 @@ class Action:
     tiled_lane: Lane | None = None
 
 
-class TooLarge(WeedlensError):
-    pass
-
-
 def lab_route(lab: Lab) -> Route:
     actions = _actions(lab)
 
@@ -72,7 +68,7 @@ def lab_route(lab: Lab) -> Route:
         lane.free -= 1
         try:
             with SpooledTemporaryFile(MEGABYTE) as body:
-                await _receive(request, body, action.most_mb)
+                await receive_body(request, body, action.most_mb)
                 job = lane.pool.submit(perform, action, token, request.query_params, body)
                 return await asyncio.wrap_future(job)
         except Exception as error:
@@ -90,7 +86,7 @@ def _actions(lab: Lab) -> dict[str, Action]:
     question = Question.model_validate_json
 
     def labels(visitor: Visitor, query: Mapping[str, str], data: bytes) -> Json:
-        return lab.add_labels(visitor, question(query.get("question", "")), _name(query), data)
+        return lab.add_labels(visitor, question(query.get("question", "")), file_name(query), data)
 
     return {
         "status": Action(quick, lambda visitor, *_: lab.status(visitor)),
@@ -100,9 +96,11 @@ def _actions(lab: Lab) -> dict[str, Action]:
         "samples": Action(fetching, lambda visitor, *_: lab.examples(visitor, download=True)),
         "example": Action(files, lambda visitor, query, _: lab.open_example(visitor, query.get("name", ""))),
         "photo": Action(
-            files, lambda v, query, data: lab.open_photo(v, _name(query), data), limits.upload_mb
+            files, lambda v, query, data: lab.open_photo(v, file_name(query), data), limits.upload_mb
         ),
-        "model": Action(slow, lambda v, query, data: lab.add_model(v, _name(query), data), limits.upload_mb),
+        "model": Action(
+            slow, lambda v, query, data: lab.add_model(v, file_name(query), data), limits.upload_mb
+        ),
         "labels": Action(files, labels),
         "detail": Action(files, lambda visitor, _, body: lab.detail(visitor, question(body))),
         "look": Action(live, lambda visitor, _, body: lab.look(visitor, question(body)), tiled_lane=tiled),
@@ -111,24 +109,6 @@ def _actions(lab: Lab) -> dict[str, Action]:
             slow, lambda visitor, _, body: lab.heat(visitor, HeatQuestion.model_validate_json(body))
         ),
     }
-
-
-async def _receive(request: Request, body: IO[bytes], most_mb: int) -> None:
-    too_large = TooLarge(
-        f"{_name(request.query_params)} is larger than the {most_mb} MB that this server takes."
-    )
-    if int(request.headers.get("content-length", 0)) > most_mb * MEGABYTE:
-        raise too_large
-    async for chunk in request.stream():
-        body.write(chunk)
-        if body.tell() > most_mb * MEGABYTE:
-            raise too_large
-    body.seek(0)
-
-
-def _name(query: Mapping[str, str]) -> str:
-    """Only ever shown, and never used as a path."""
-    return query.get("name", "")[-LONGEST_NAME:] or "The file"
 
 
 def _refusal(error: Exception) -> Response:
