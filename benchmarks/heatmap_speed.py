@@ -70,7 +70,7 @@ def time_model(detector: weedlens.Detector, photos: list[Path], method: str, lay
         fast, precise = (Explanation(detector, path, plants, precise) for precise in (False, True))
         for plant in range(PLANTS):
             maps = [source.heatmap(plant, None, method, layer).ravel() for source in (fast, precise)]
-            likeness.append(np.corrcoef(maps)[0, 1])
+            likeness.append(np.corrcoef(maps).min())
     print(f"  Correlation with the fp32 map: median {np.median(likeness):.4f}, least {min(likeness):.4f}")
 
 

@@ -82,7 +82,9 @@ def train(
     )
     datasets, source = open_with_roles(data, role), _start(start)
     pair = [_whole_number(size, "--kernels") for size in kernels.split(",")] if kernels else None
-    options = _given(attention=attention, backbone=backbone, neck=neck, kernels=pair, fusions=fusions, egc=egc)
+    options = _given(
+        attention=attention, backbone=backbone, neck=neck, kernels=pair, fusions=fusions, egc=egc
+    )
     if arch is None and source and source.description.architecture != "ultralytics":
         arch, options = source.description.architecture, source.description.options | options
     sizes, units = _input_sizes(input_size or [], datasets), _units(unit or [], datasets)

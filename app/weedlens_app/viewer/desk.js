@@ -6,7 +6,7 @@ const RETRY_MS = 1500;
 export class Refusal extends Error {}
 
 export class Desk extends EventTarget {
-  address = ""; // It changes when the server restarts.
+  address = "";
   unsaved = 0;
   offline = false;
   #queue = Promise.resolve();

@@ -23,6 +23,7 @@ export function mount(root) {
 
 class Review {
   #poll = 0;
+  #typing = null;
 
   constructor(root, visit, observer) {
     Object.assign(this, { root, visit, desk: new Desk() });
@@ -47,8 +48,13 @@ class Review {
     root.onkeydown = (event) => void this.#key(event);
     // After a click the keys go on working, and Enter does not press that button again.
     root.onclick = (event) => void (event.detail && event.target.closest("button, summary") && this.#focus());
+    // The host page may drop the focus in the middle of a note, whose letters must not then act as keys.
+    root.addEventListener("focusin", ({ target }) => (this.#typing = target.matches("input, textarea") ? target : null));
+    document.addEventListener("pointerdown", () => (this.#typing = null));
     document.addEventListener("keydown", (event) => {
-      if (root.isConnected && root.contains(this.trouble) && event.target.matches("body, section")) this.#key(event);
+      if (!this.trouble.isConnected || !event.target.matches("body, section")) return;
+      if (this.#typing) this.#typing.focus();
+      else this.#key(event);
     });
   }
 

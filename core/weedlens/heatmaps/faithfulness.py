@@ -107,9 +107,8 @@ def random_map(shape: tuple[int, ...], rng: np.random.Generator) -> Heat:
     cell = STRIDES[0]
     coarse = rng.random((shape[0] // cell + 4, shape[1] // cell + 4), np.float32)
     top, left = rng.integers(cell, 2 * cell, 2)
-    return np.asarray(cv2.resize(coarse, None, fx=cell, fy=cell))[
-        top : top + shape[0], left : left + shape[1]
-    ]
+    smooth = np.asarray(cv2.resize(coarse, None, fx=cell, fy=cell), np.float32)
+    return smooth[top : top + shape[0], left : left + shape[1]]
 
 
 def hide_hottest(canvas: Rgb, inside: tuple[slice, slice], heat: NDArray[np.floating]) -> Rgb:

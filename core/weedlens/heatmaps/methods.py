@@ -34,7 +34,7 @@ def strongest_pattern(method: Method, activations: Features) -> NDArray[np.float
     """
     cells = activations[0].reshape(activations.shape[1], -1).T
     cells = cells - cells.mean(0)
-    root = np.linalg.qr(cells, mode="r")
+    root = np.asarray(np.linalg.qr(cells, mode="r"))
     few = np.vstack([root, -root]).T
     projected = library_method(method).get_cam_image(None, None, None, few[None, :, None], None, False)
     axis = few @ projected.ravel()

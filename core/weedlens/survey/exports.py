@@ -21,7 +21,7 @@ from weedlens.survey.trial import Trial
 
 def csv_tables(answers: Answers) -> dict[str, str]:
     """Each file's name and text. The first three begin with the columns of `weedlens detect`."""
-    refused = [
+    refused: list[Row] = [
         {"photo": name, "status": "refused", "message": message, "unfamiliar": False}
         for name, message in answers.refusals.items()
     ]

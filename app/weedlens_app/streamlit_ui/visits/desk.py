@@ -6,7 +6,7 @@ import secrets
 import shutil
 import threading
 import time
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import weedlens
@@ -29,7 +29,6 @@ class Desk:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self._lock, self._scanning = threading.Lock(), threading.Semaphore(SCANS_AT_ONCE)
-        self._own_ticket = secrets.token_hex(16)
         self._visits: dict[Path, Visit] = {}
         self._scans: dict[Path, threading.Thread] = {}
         self._faults: dict[tuple[Path, ModelChoice], str] = {}
@@ -92,6 +91,17 @@ class Desk:
     def try_again(self, visit: Visit) -> None:
         with self._lock:
             self._faults = {key: fault for key, fault in self._faults.items() if key[0] != visit.path}
+
+    @cached_property
+    def _own_ticket(self) -> str:
+        """Kept on disk, so that edits which wait in a browser are still taken after a restart."""
+        path = self.settings.visits_dir / ".ticket"
+        with self._lock:
+            if not path.exists() or not path.stat().st_size:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.touch(0o600)
+                path.write_text(secrets.token_hex(16), "ascii")
+            return path.read_text("ascii")
 
     @property
     def _visitors_dir(self) -> Path:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 from starlette.background import BackgroundTask
@@ -78,7 +78,9 @@ def visit_routes(settings: Settings) -> list[Route]:
     def route(method: str, path: str, answer: Callable[[Call], Any], body_mb: int = MESSAGE_MB) -> Route:
         async def endpoint(request: Request) -> Response:
             if (shelf := desk.shelf(request.path_params["ticket"])) is None:
-                return JSONResponse({"problem": "The server has restarted; reload the page."}, 403)
+                return JSONResponse(
+                    {"problem": "This address is not the server's own; reload the page."}, 403
+                )
             try:
                 with tempfile.SpooledTemporaryFile(16 * MEGABYTE) as body:
                     size_bytes = await _receive(request, body, body_mb)
@@ -205,7 +207,7 @@ def _visit_file(call: Call) -> Response:
 
 
 def _labels(call: Call) -> Response:
-    layout = "coco" if call.query("layout") == "coco" else "yolo"
+    layout: Literal["yolo", "coco"] = "coco" if call.query("layout") == "coco" else "yolo"
     return _download(call.visit, f"-{layout}.zip", lambda path: write_labels_zip(call.visit, layout, path))
 
 
