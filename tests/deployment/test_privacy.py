@@ -7,10 +7,10 @@ import sys
 
 import numpy as np
 import pytest
-from benchmarks.servers import FRONT_ENDS, serving, weedlens_app
 
 import weedlens
 from app.pages.lab_page import PASSWORD, LabPage
+from benchmarks.servers import FRONT_ENDS, serving, weedlens_app
 from weedlens.datasets.dataset import Dataset, Example
 from weedlens.datasets.writing import write_yolo
 from weedlens.process import cache_dir

@@ -15,12 +15,12 @@ from urllib.request import urlopen
 import huggingface_hub as hub
 import pytest
 import yaml
-from benchmarks.servers import serving
 from gradio_client import Client, handle_file
 from packaging.requirements import Requirement
 from typer.testing import CliRunner
 
 import weedlens
+from benchmarks.servers import serving
 from weedlens.process import cache_dir
 from weedlens_app.cli.main import app
 

@@ -105,7 +105,7 @@ def stress(
 
     dataset, split = _open(data, split)
     detectors = {SHIPPED.get(name, name): _load(name, crop, dataset) for name in model or SHIPPED}
-    results = {}
+    results: dict[str, stressing.Stress] = {}
     for title, detector in detectors.items():
         with console.err.status(f"Stressing model {len(results) + 1} of {len(detectors)}"):
             results[title] = stressing.stress(

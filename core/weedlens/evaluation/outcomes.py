@@ -30,7 +30,7 @@ class Outcome:
 
     @classmethod
     def of(cls, example: Example, plants: Plants) -> "Outcome":
-        xyxy_unit = plants.xyxy / np.tile(plants.size_wh, 2).astype(np.float32)
+        xyxy_unit = np.asarray(plants.xyxy / np.tile(plants.size_wh, 2), np.float32)
         return cls(example, Found(xyxy_unit, plants.confidence, plants.class_ids), plants.unfamiliar)
 
     @cached_property

@@ -21,7 +21,7 @@ ScaleKind = Literal["frame", "area", "side", "height"]
 
 def _around(corners: tuple[Corner, ...]) -> tuple[Corner, ...]:
     points = np.array(corners, np.float32)
-    order = cv2.convexHull(points, returnPoints=False).ravel().tolist()
+    order = [int(index) for index in cv2.convexHull(points, returnPoints=False).ravel()]
     if len(order) < 4 or cv2.contourArea(points[order]) < LEAST_FRAME_SHARE:
         raise ValueError("these four points do not make a frame; put one on each of its inner corners")
     return tuple(corners[index] for index in order)

@@ -3,7 +3,7 @@
 import itertools
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -144,7 +144,9 @@ class Loop:
             partial.replace(self.checkpoint)
 
 
-def _blend(averages: list[torch.Tensor], latest: list[torch.Tensor], count: torch.Tensor | int) -> None:
+def _blend(
+    averages: Sequence[torch.Tensor], latest: Sequence[torch.Tensor], count: torch.Tensor | int
+) -> None:
     """An exponential average whose memory starts short, so that the first weights soon fade."""
     if averages[0].is_floating_point():
-        torch._foreach_lerp_(averages, latest, max(1 - AVERAGE_DECAY, 15 / (15 + int(count))))
+        torch._foreach_lerp_(list(averages), list(latest), max(1 - AVERAGE_DECAY, 15 / (15 + int(count))))

@@ -1,5 +1,7 @@
 """SGD as in the papers, and Muon, which gets further on the few thousand steps a CPU can afford."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.optim import SGD, AdamW, Optimizer
@@ -52,7 +54,7 @@ def _orthogonalise(matrices: Tensor) -> Tensor:
 def build_optimizers(model: nn.Module, recipe: Recipe, half: torch.dtype | None) -> list[Optimizer]:
     parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
     if recipe.optimizer == "sgd":
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": [p for p in parameters if p.ndim > 1], "weight_decay": recipe.weight_decay},
             {"params": [p for p in parameters if p.ndim <= 1]},
         ]

@@ -48,7 +48,7 @@ def _view(rng: np.random.Generator, photos: Sequence[Rgb], breadth: float, input
     """What a camera would see from `breadth` times as high: photos side by side, or part of one."""
 
     def any_photo() -> Rgb:
-        rgb = photos[rng.integers(len(photos))]
+        rgb = photos[int(rng.integers(len(photos)))]
         return np.ascontiguousarray(rgb[:: rng.choice([-1, 1]), :: rng.choice([-1, 1])])
 
     view = any_photo()

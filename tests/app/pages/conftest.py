@@ -2,10 +2,10 @@ from contextlib import ExitStack
 
 import numpy as np
 import pytest
-from benchmarks.servers import serving, weedlens_app
 from PIL import Image
 
 from app.pages.lab_page import PASSWORD, LabPage
+from benchmarks.servers import serving, weedlens_app
 from weedlens.photos.scene import draw_scene
 
 

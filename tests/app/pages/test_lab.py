@@ -7,10 +7,10 @@ from functools import cache
 
 import numpy as np
 import pytest
-from benchmarks.servers import FRONT_ENDS
 from PIL import Image
 
 import weedlens
+from benchmarks.servers import FRONT_ENDS
 from weedlens.boxes import area, centres
 from weedlens.models.shipped import model_path
 from weedlens.photos.photo import Photo

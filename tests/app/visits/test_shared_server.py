@@ -1,8 +1,8 @@
 import pytest
-from benchmarks.servers import serving, weedlens_app
 from playwright.sync_api import expect
 
 from app.visits.visitor import Visitor
+from benchmarks.servers import serving, weedlens_app
 from survey.painted import painted
 from weedlens.survey.shelf import Shelf
 

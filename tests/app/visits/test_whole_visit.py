@@ -5,12 +5,12 @@ import zipfile
 
 import numpy as np
 import pytest
-from benchmarks.servers import serving, weedlens_app
 from PIL import Image
 from playwright.sync_api import expect
 
 import weedlens
 from app.visits.visitor import Visitor
+from benchmarks.servers import serving, weedlens_app
 from weedlens.survey.shelf import Shelf
 
 MARKUP = "<script>alert(1)<script><img src=x onerror=alert(2)> ![a](b)"

@@ -1,7 +1,7 @@
 """Picking the fastest engine that is right on this machine."""
 
 from importlib.util import find_spec
-from typing import Literal, get_args
+from typing import Literal, cast, get_args
 
 from weedlens.detection.engines.engine import Engine
 from weedlens.errors import WeedlensError
@@ -16,11 +16,12 @@ def make_engine(model: Model, crop: str | None, name: EngineName = "auto") -> En
     if name not in get_args(EngineName):
         raise WeedlensError(f"There is no engine {name!r}; choose from {', '.join(get_args(EngineName))}.")
     chosen = _fastest(model, crop) if name == "auto" else name
-    if chosen == "int8" or chosen == "bf16" or chosen == "fp32":
+    if chosen in ("int8", "bf16", "fp32"):
         from weedlens.detection.engines.conversion import converted
-        from weedlens.detection.engines.openvino_engine import OpenVinoEngine
+        from weedlens.detection.engines.openvino_engine import OpenVinoEngine, Precision
 
-        return OpenVinoEngine(converted(model, int8_ranges(model, crop) if chosen == "int8" else {}), chosen)
+        graph = converted(model, int8_ranges(model, crop) if chosen == "int8" else {})
+        return OpenVinoEngine(graph, cast(Precision, chosen))
     from weedlens.detection.engines.torch_engine import TorchEngine
 
     network = model.network()
