@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import weedlens
+from benchmarks.figures import markdown_table, write_figure
 from weedlens.datasets.dataset import Example
 from weedlens.datasets.opening import open_dataset
 from weedlens.heatmaps.choices import DEFAULT_LAYER, DEFAULT_METHOD, METHODS
@@ -27,8 +28,8 @@ def rows(methods: Sequence[str], layers: Sequence[str]) -> dict[str, MapMaker]:
     makers = {}
     for method, layer in sorted(pairs, key=lambda pair: not METHODS[pair[0]].sees_target):
         control = "" if METHODS[method].sees_target else " (control)"
-        makers[f"{METHODS[method].title}{control} | {layer}"] = method_map(method, layer)
-    return {**makers, "Blob on the box's centre (control) | none": centre_blob}
+        makers[f"{METHODS[method].title}{control}, {layer}"] = method_map(method, layer)
+    return {**makers, "Blob on the box's centre (control)": centre_blob}
 
 
 def try_photos(
@@ -46,11 +47,15 @@ def try_photos(
     return trials
 
 
-def print_row(name: str, trials: Sequence[Trial]) -> None:
+def checks(trials: Sequence[Trial]) -> dict[str, str]:
     points, hottest, chance, likeness = np.mean([astuple(trial) for trial in trials], 0)
-    print(
-        f"| {name} | {points:.0%} | {hottest:.3f} | {chance:.3f} | {hottest / chance:.1f}× | {likeness:.2f} |"
-    )
+    return {
+        "Peak on the plant": f"{points:.0%}",
+        "Hottest tenth": f"{hottest:.3f}",
+        "Random tenth": f"{chance:.3f}",
+        "Ratio": f"{hottest / chance:.1f}×",
+        "Random weights": f"{likeness:.2f}",
+    }
 
 
 def main() -> None:
@@ -61,6 +66,7 @@ def main() -> None:
     parser.add_argument("--photos", type=int, default=15, help="of each crop")
     parser.add_argument("--methods", nargs="*", default=list(METHODS))
     parser.add_argument("--layers", nargs="*", default=OTHER_LAYERS, help="more for the default method")
+    parser.add_argument("--write", action="store_true", help="put the tables in the docs")
     arguments = parser.parse_args()
     makers, by_crop = rows(arguments.methods, arguments.layers), {}
     for dataset in map(open_dataset, arguments.data):
@@ -68,15 +74,21 @@ def main() -> None:
         by_crop[dataset.name] = try_photos(
             detector, dataset.splits[arguments.split], makers, arguments.photos
         )
-    checks = "Peak on the plant | Hottest tenth | Random tenth | Ratio | Random weights |"
-    print(f"{detector.name}, {arguments.split}, {detector.device}\n\n| Map | Layer | {checks}")
-    print("|---" * 7 + "|")
-    for name in makers:
-        print_row(name, [trial for trials in by_crop.values() for trial in trials[name]])
-    first = next(iter(makers))
-    print(f"\n{first.replace(' |', ',')}\n\n| Crop | Plants | {checks}\n" + "|---" * 7 + "|")
-    for crop, trials in by_crop.items():
-        print_row(f"{crop} | {len(trials[first])}", trials[first])
+    default = next(iter(makers))
+    tables = {
+        "maps": [
+            {"Map": name, **checks([t for trials in by_crop.values() for t in trials[name]])}
+            for name in makers
+        ],
+        "crops": [
+            {"Crop": crop, "Plants": str(len(trials[default])), **checks(trials[default])}
+            for crop, trials in by_crop.items()
+        ],
+    }
+    for name, table in tables.items():
+        print(markdown_table(table), end="\n\n")
+        if arguments.write:
+            write_figure("docs/heatmaps.md", name, markdown_table(table))
 
 
 if __name__ == "__main__":

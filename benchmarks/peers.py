@@ -45,7 +45,7 @@ def ultralytics_checkpoint(model_name: str, crop: str, folder: Path) -> Path:
         ]
         layers[-1] = peer.model[-1]
         for index, (layer, read) in enumerate(zip(layers, network.inputs, strict=True)):
-            layer.i, layer.f = index, list(read) if len(read) > 1 else read[0]
+            vars(layer).update(i=index, f=list(read) if len(read) > 1 else read[0])
         peer.model, peer.save = nn.Sequential(*layers), list(range(len(layers)))
     peer.names = {index: plant.name for index, plant in enumerate(described.classes)}
     path = folder / f"{model.name}-{described.name}.pt"

@@ -1,10 +1,14 @@
 """Timing rivals fairly, and printing the result."""
 
+import os
 import platform
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from importlib.metadata import version
+from pathlib import Path
 from typing import TypeVar
 
 from weedlens.process import core_count
@@ -25,6 +29,18 @@ def race(
                 rival(item)
                 times[name].append(1000 * (time.perf_counter() - start))
     return {name: statistics.median(spent) for name, spent in times.items()}
+
+
+def run_timed(
+    command: Sequence[str | Path], environment: Mapping[str, str] | None = None
+) -> tuple[float, float]:
+    """A command's seconds, and its peak memory in MB."""
+    start = time.perf_counter()
+    run = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=environment)
+    _, status, usage = os.wait4(run.pid, 0)
+    if status:
+        raise subprocess.CalledProcessError(status, command)
+    return time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def print_times(title: str, times: Mapping[str, float], ours: str = "weedlens", unit: str = "ms") -> None:

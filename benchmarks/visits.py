@@ -1,4 +1,4 @@
-"""The figures in docs/visits.md and docs/detect.md.
+"""The figures in docs/visits.md, and those of visits and `detect` in docs/performance.md.
 
 python -m benchmarks.visits coverage
 python -m benchmarks.visits cover DATA/rice
@@ -7,10 +7,7 @@ python -m benchmarks.visits detect DATA/rice [--photos 100 --photos 1000]
 """
 
 import os
-import subprocess
-import sys
 import tempfile
-import time
 from dataclasses import replace
 from pathlib import Path
 from statistics import median
@@ -22,6 +19,7 @@ from PIL import Image
 from scipy.stats import t as student
 
 from benchmarks.servers import WEEDLENS, chromium, serving, weedlens_app
+from benchmarks.timing import run_timed
 from weedlens.models.model_file import read_model
 from weedlens.models.shipped import DEFAULT_MODEL, SHIPPED, model_path
 from weedlens.photos.pixels import resize
@@ -134,27 +132,14 @@ def detect(rice: Path, photos: Sizes = None) -> None:
             for number in range(len(list(folder.iterdir())), size):
                 os.link(Path(scratch, str(number % len(sources))), folder / f"{number}.jpg")
             for pictures in ("--pictures", "--no-pictures"):
-                command = [
-                    *WEEDLENS,
-                    "detect",
-                    str(folder),
-                    "--crop",
-                    "rice",
-                    "--out",
-                    f"{scratch}/out",
-                    pictures,
-                ]
-                start = time.perf_counter()
-                run = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-                _, status, usage = os.wait4(run.pid, 0)
-                assert status == 0, command
+                options = ["--crop", "rice", "--out", f"{scratch}/out", pictures]
+                seconds, peak_mb = run_timed([*WEEDLENS, "detect", folder, *options])
                 rows.append(
                     {
                         "Photos": str(size),
                         "Option": pictures,
-                        "Seconds": f"{time.perf_counter() - start:.1f}",
-                        "CPU seconds": f"{usage.ru_utime + usage.ru_stime:.1f}",
-                        "Peak MB": f"{usage.ru_maxrss / (1e6 if sys.platform == 'darwin' else 1e3):.0f}",
+                        "Seconds": f"{seconds:.1f}",
+                        "Peak MB": f"{peak_mb:.0f}",
                     }
                 )
     print_table(rows[2:])
