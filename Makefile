@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo review test lint
+.PHONY: demo review test lint weights figures
 
 demo: .venv/app
 	$(BIN)/weedlens demo
@@ -17,6 +17,25 @@ lint: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	cd app/weedlens_app/viewer && npm install --no-audit --no-fund --no-package-lock && npm run lint
+
+# DATA is a folder of the rice, sesame and soy datasets; PICTURES is one of anything but fields.
+CROPS = $(DATA)/rice $(DATA)/sesame $(DATA)/soy
+MODELS := ge-yolo yef yolov8n
+
+weights: .venv/dev
+	$(BIN)/weedlens train $(CROPS) --arch yolov8n --recipe weights/recipes/trunk.yaml --out runs/trunk \
+		--input-size rice=320 --input-size sesame=256 --input-size soy=640
+	set -e; for model in $(MODELS); do \
+		$(BIN)/weedlens train $(CROPS) --arch $$model --recipe weights/recipes/branch.yaml --out runs/$$model \
+			--from runs/trunk --unit arrowhead=clumps --unit "soy=plants or row stretches"; \
+		cp runs/$$model/$$model.safetensors weights/; \
+	done
+
+figures: .venv/dev
+	set -e; for model in $(MODELS); do $(BIN)/weedlens finish weights/$$model.safetensors $(CROPS) --stress; done
+	$(BIN)/python -m benchmarks.model_card $(DATA) $(PICTURES)
+	$(BIN)/python -m benchmarks.heatmap_faithfulness $(CROPS) --write
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
