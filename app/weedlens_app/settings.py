@@ -74,6 +74,11 @@ class Settings:
     source_url: str = field(default_factory=lambda: os.environ.get("WEEDLENS_SOURCE_URL", ""))
 
     @property
+    def shared(self) -> bool:
+        """Whether the server is meant for other people, who may reach it through a proxy."""
+        return self.public or bool(self.password)
+
+    @property
     def limits(self) -> Limits:
         return PUBLIC_LIMITS if self.public else Limits()
 

@@ -26,10 +26,11 @@ def _command(front_end: str, summary: str) -> Callable[..., None]:
         browser: Annotated[bool, typer.Option(help="Open the page, where there is a screen.")] = True,
     ) -> None:
         from weedlens_app.settings import Settings, available_models
+        from weedlens_app.web.address import LOOPBACK_HOSTS
 
         settings = Settings(public=public, examples_dir=examples, extra_models=tuple(model or ()))
         available_models(settings)  # A bad --model is refused now, and not on the page.
-        if host not in ("127.0.0.1", "localhost", "::1") and not (public or settings.password):
+        if host not in LOOPBACK_HOSTS and not settings.shared:
             err.print(f"Anyone who can reach this machine can use the app. {PASSWORD_NOTE}", style="yellow")
         import_module(f"weedlens_app.{front_end}").launch(settings, host, port, open_browser=browser)
 

@@ -8,8 +8,9 @@ from starlette.middleware import Middleware
 from weedlens_app import wording
 from weedlens_app.colours import ACCENT
 from weedlens_app.gradio_ui.batch_tab import GpuWrapper, batch_tab
-from weedlens_app.gradio_ui.uploads import UploadGuard, keep_sweeping, uploads_dir
+from weedlens_app.gradio_ui.uploads import UploadGuard, sweep, uploads_dir
 from weedlens_app.settings import MEGABYTE, Settings
+from weedlens_app.sweeping import keep_sweeping
 from weedlens_app.web.additions import additions
 from weedlens_app.web.address import LOOPBACK, announce, choose_port, until_stopped
 from weedlens_app.web.files import VIEWER_DIR
@@ -67,7 +68,7 @@ def launch(
     )
     with until_stopped():
         announce(host, port, open_browser)
-        keep_sweeping(uploads_dir(), limits.keep_minutes)
+        keep_sweeping(lambda: sweep(uploads_dir(), limits.keep_minutes))
 
 
 def _viewer(module: str) -> None:

@@ -16,7 +16,6 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from weedlens_app.settings import MEGABYTE, Limits
 
-SWEEP_EVERY_S = 60
 LONGEST_CALL_MB = 4
 
 
@@ -39,12 +38,6 @@ def sweep(folder: Path, keep_minutes: float) -> None:
         with suppress(OSError):  # Gradio may be moving it just now.
             if max(path.stat().st_mtime for path in [entry, *entry.rglob("*")]) < oldest_s:
                 shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
-
-
-def keep_sweeping(folder: Path, keep_minutes: float) -> None:
-    while True:
-        time.sleep(SWEEP_EVERY_S)
-        sweep(folder, keep_minutes)
 
 
 class UploadGuard:

@@ -2,8 +2,6 @@
 
 import io
 import secrets
-import threading
-import time
 
 import numpy as np
 
@@ -26,10 +24,10 @@ from weedlens_app.lab.scores import score_sheet
 from weedlens_app.lab.shelf import Shelf
 from weedlens_app.lab.visitors import Visitor, Visitors
 from weedlens_app.settings import ListedModel, Settings, available_models, crops_of, list_model, unused_title
+from weedlens_app.sweeping import sweep_in_background
 
 PREVIEW_PX, DETAIL_PX = 1600, 4096
 MOST_OWN_MODELS = 4
-SWEEP_EVERY_S = 60
 
 
 class Lab:
@@ -40,14 +38,8 @@ class Lab:
 
     def start(self) -> None:
         """Get the first models ready in the background, and let idle visitors expire."""
-
-        def sweep() -> None:
-            while True:
-                time.sleep(SWEEP_EVERY_S)
-                self.visitors.sweep()
-
         self.shelf.warm_up(available_models(self.settings)[:MOST_MODELS])
-        threading.Thread(target=sweep, daemon=True).start()
+        sweep_in_background(self.visitors.sweep)
 
     def status(self, _: Visitor) -> Json:
         return {"preparing": self.shelf.preparing, "device": self.shelf.device}

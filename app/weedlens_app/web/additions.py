@@ -9,6 +9,7 @@ from starlette.routing import Route
 from weedlens_app.lab.service import Lab
 from weedlens_app.settings import Settings
 from weedlens_app.web.files import file_routes
+from weedlens_app.web.host_names import LocalNamesOnly
 from weedlens_app.web.lab_route import lab_route
 from weedlens_app.web.password import PasswordGate
 
@@ -17,7 +18,9 @@ def additions(settings: Settings, guard: Middleware, routes: Sequence[Route] = (
     """Starts a lab, and gives a Starlette app's keyword arguments. The rest is the front end's own."""
     lab = Lab(settings)
     lab.start()
-    return {
-        "routes": [*file_routes(settings), lab_route(lab), *routes],
-        "middleware": [Middleware(PasswordGate, password=settings.password), guard],
-    }
+    gate = (
+        Middleware(PasswordGate, password=settings.password)
+        if settings.shared
+        else Middleware(LocalNamesOnly)
+    )
+    return {"routes": [*file_routes(settings), lab_route(lab), *routes], "middleware": [gate, guard]}

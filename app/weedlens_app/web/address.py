@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from weedlens.errors import WeedlensError
 
 LOOPBACK = "127.0.0.1"
+LOOPBACK_HOSTS = (LOOPBACK, "localhost", "::1")
 PORTS_TRIED = 50
 LONGEST_START_S = 120
 

@@ -17,8 +17,10 @@ from starlette.websockets import WebSocketDisconnect
 from weedlens import WeedlensError
 from weedlens_app.gradio_ui.uploads import UploadGuard, sweep
 from weedlens_app.settings import Limits, Settings
+from weedlens_app.streamlit_ui.visits.desk import Desk
 from weedlens_app.web.address import choose_port
 from weedlens_app.web.files import file_routes
+from weedlens_app.web.host_names import LocalNamesOnly
 from weedlens_app.web.password import PasswordGate
 
 PASSWORD = "grün & 100%"
@@ -49,6 +51,30 @@ def test_only_the_password_opens_pages_and_sockets():
     assert client.get("/weedlens/viewer/lab.js").status_code == 200
     with client.websocket_connect("/socket") as websocket:
         assert websocket.receive_text() == "hello"
+
+
+@pytest.mark.parametrize(
+    "host", ["localhost:7860", "127.0.0.1:8501", "[::1]:7860", "192.168.1.20", "farm-pc:7860", "Farm.local"]
+)
+def test_an_open_server_answers_to_local_names(host):
+    assert client_of(Middleware(LocalNamesOnly)).get("/weedlens/health", headers={"host": host}).text == "ok"
+
+
+@pytest.mark.parametrize("host", ["example.org:7860", "127.0.0.1.example.org", "localhost.example.org"])
+def test_an_open_server_refuses_a_name_that_any_site_could_point_at_it(host):
+    client = client_of(Middleware(LocalNamesOnly))
+    assert "WEEDLENS_PASSWORD" in client.get("/weedlens/viewer/lab.js", headers={"host": host}).text
+    with pytest.raises(WebSocketDisconnect), client.websocket_connect("/socket", headers={"host": host}):
+        pass
+
+
+def test_a_public_visitors_visits_expire_after_a_day(tmp_path):
+    desk = Desk(Settings(public=True, visits_dir=tmp_path))
+    for ticket, hours in (("gone", 25), ("here", 23)):
+        desk.shelf(ticket).create(field=ticket)
+        os.utime(desk.shelf(ticket).folder, (0, time.time() - 3600 * hours))
+    desk.sweep()
+    assert [len(desk.shelf(ticket).keys()) for ticket in ("gone", "here")] == [0, 1]
 
 
 def test_the_source_is_linked_or_else_handed_out():

@@ -16,6 +16,7 @@ from weedlens_app.report.rendering import part
 from weedlens_app.streamlit_ui.session import current_settings
 from weedlens_app.streamlit_ui.visits.desk import PUBLIC_KEEP_HOURS, Desk, desk_of
 from weedlens_app.streamlit_ui.visits.routes import PREFIX
+from weedlens_app.web.address import LOOPBACK_HOSTS
 
 COOKIE = "weedlens_visitor"
 
@@ -124,4 +125,4 @@ def setting(visit: Visit, name: str, stored: Any) -> dict[str, Any]:
 
 def on_own_machine() -> bool:
     """Only a server that nobody else can reach may be told to read its own folders."""
-    return st.get_option("server.address") in ("127.0.0.1", "localhost", "::1")
+    return not current_settings().shared and st.get_option("server.address") in LOOPBACK_HOSTS

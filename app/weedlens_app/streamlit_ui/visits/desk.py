@@ -49,15 +49,19 @@ class Desk:
             self._visits[path] = shelf.open(key)
         return self._visits[path]
 
-    def make_room(self, shelf: Shelf, size_bytes: int = 0, new_visit: bool = False) -> None:
-        """On a public server: drop the visits of those long gone, and refuse what is over a limit."""
-        if not self.settings.public:
-            return
+    def sweep(self) -> None:
+        """Drop the visits of a public server's visitors who are long gone."""
         with self._lock:
             for folder in self._visitors_dir.glob("*"):
                 if time.time() - folder.stat().st_mtime > 3600 * PUBLIC_KEEP_HOURS:
                     shutil.rmtree(folder, ignore_errors=True)
-            self._visits = {path: visit for path, visit in self._visits.items() if path.exists()}
+            self._visits = {path: visit for path, visit in self._visits.copy().items() if path.exists()}
+
+    def make_room(self, shelf: Shelf, size_bytes: int = 0, new_visit: bool = False) -> None:
+        """On a public server, refuse what is over a limit."""
+        if not self.settings.public:
+            return
+        with self._lock:
             sizes = {path: path.stat().st_size for path in self._visitors_dir.glob(f"*/*{SUFFIX}")}
         own = [size for path, size in sizes.items() if path.parent == shelf.folder]
         if sum(own) + size_bytes > PUBLIC_VISITOR_MB * MEGABYTE or len(own) + new_visit > PUBLIC_VISITS:

@@ -60,7 +60,7 @@ def _add(visit: Visit) -> None:
         "hint": f"The phone's originals, taken from above; {limit:,} at most.",
     }
     viewer("uploading", key="photo_upload", data=data, events=["done"], lasts=True)
-    if not current_settings().public and current.on_own_machine():
+    if current.on_own_machine():
         with st.form("folder", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
             folder = st.text_input(
                 "Or name a folder on this computer", placeholder="~/Pictures/north-paddock"

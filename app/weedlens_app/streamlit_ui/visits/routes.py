@@ -3,7 +3,6 @@
 import io
 import tempfile
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Literal
@@ -17,9 +16,6 @@ from starlette.routing import Route
 
 from weedlens.errors import WeedlensError
 from weedlens.models.description import Role
-from weedlens.photos.channels import Unreadable
-from weedlens.photos.formats import read_header
-from weedlens.photos.reader import DAMAGE
 from weedlens.survey.doubts import doubtful_first
 from weedlens.survey.intake import add_photos
 from weedlens.survey.labels import write_labels_zip
@@ -28,9 +24,11 @@ from weedlens.survey.shelf import Shelf
 from weedlens.survey.visit import Reviewer, Visit
 from weedlens.survey.visit_file import SUFFIX
 from weedlens_app.report.wording import file_stem
-from weedlens_app.settings import MEGABYTE, Settings
+from weedlens_app.settings import MEGABYTE, Limits, Settings
 from weedlens_app.streamlit_ui.visits import views
 from weedlens_app.streamlit_ui.visits.desk import PUBLIC_VISITOR_MB, Desk, desk_of
+from weedlens_app.sweeping import sweep_in_background
+from weedlens_app.web.receiving import receive_body
 
 PREFIX = "weedlens/visits"
 MESSAGE_MB = 2
@@ -74,6 +72,8 @@ class Call:
 
 def visit_routes(settings: Settings) -> list[Route]:
     desk, limits = desk_of(settings), settings.limits
+    if settings.public:
+        sweep_in_background(desk.sweep)
 
     def route(method: str, path: str, answer: Callable[[Call], Any], body_mb: int = MESSAGE_MB) -> Route:
         async def endpoint(request: Request) -> Response:
@@ -83,7 +83,7 @@ def visit_routes(settings: Settings) -> list[Route]:
                 )
             try:
                 with tempfile.SpooledTemporaryFile(16 * MEGABYTE) as body:
-                    size_bytes = await _receive(request, body, body_mb)
+                    size_bytes = await receive_body(request, body, body_mb)
                     reply = await run_in_threadpool(answer, Call(desk, shelf, request, body, size_bytes))
             except WeedlensError as error:
                 return JSONResponse({"problem": str(error)}, 409)
@@ -118,19 +118,6 @@ def visit_routes(settings: Settings) -> list[Route]:
     ]
 
 
-async def _receive(request: Request, body: IO[bytes], limit_mb: int) -> int:
-    too_large = WeedlensError(f"{request.query_params.get('name', 'That')} is over {limit_mb:,} MB.")
-    if int(request.headers.get("content-length", 0)) > limit_mb * MEGABYTE:
-        raise too_large
-    async for chunk in request.stream():
-        body.write(chunk)
-        if body.tell() > limit_mb * MEGABYTE:
-            raise too_large
-    size_bytes = body.tell()
-    body.seek(0)
-    return size_bytes
-
-
 def _receive_visit(call: Call) -> dict[str, str]:
     call.desk.make_room(call.shelf, call.size_bytes, new_visit=True)
     limits = call.desk.settings.limits
@@ -139,7 +126,7 @@ def _receive_visit(call: Call) -> dict[str, str]:
         if visit.photo_count() > limits.batch_photos:
             raise WeedlensError(f"A visit on this server holds {limits.batch_photos:,} photos at most.")
         for review in visit.reviews() if call.desk.settings.public else ():
-            _admit(review.photo.name, visit.original(review), limits.megapixels)
+            _admit(review.photo.name, visit.original(review), limits)
     except WeedlensError:
         call.shelf.delete(visit.path.stem)
         raise
@@ -153,17 +140,13 @@ def _add_photo(call: Call) -> dict[str, str]:
             f"A visit holds {limits.batch_photos:,} photos at most; start another for the rest."
         )
     call.desk.make_room(call.shelf, call.size_bytes)
-    (outcome,) = add_photos(visit, [(name, lambda: _admit(name, call.body.read(), limits.megapixels))])
+    (outcome,) = add_photos(visit, [(name, lambda: _admit(name, call.body.read(), limits))])
     call.desk.progress(visit)
     return {"outcome": outcome}
 
 
-def _admit(name: str, data: bytes, megapixels: int) -> bytes:
-    width = height = 0
-    with suppress(Unreadable, *DAMAGE):  # The reader will say what is wrong with it.
-        width, height = read_header(io.BytesIO(data)).size_wh
-    if width * height > megapixels * 1e6:
-        raise WeedlensError(f"{name} has over {megapixels} megapixels; cut it into smaller photos.")
+def _admit(name: str, data: bytes, limits: Limits) -> bytes:
+    limits.check_pixels(io.BytesIO(data), name)
     return data
 
 
