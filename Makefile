@@ -33,7 +33,8 @@ weights: .venv/dev
 	done
 
 figures: .venv/dev
-	set -e; for model in $(MODELS); do $(BIN)/weedlens finish weights/$$model.safetensors $(CROPS) --stress; done
+	set -e; for model in $(MODELS); do $(BIN)/weedlens finish weights/$$model.safetensors $(CROPS) --stress \
+		--input-size rice=288 --input-size sesame=192; done
 	$(BIN)/python -m benchmarks.model_card $(DATA) $(PICTURES)
 	$(BIN)/python -m benchmarks.heatmap_faithfulness $(CROPS) --write
 

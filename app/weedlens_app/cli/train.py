@@ -115,6 +115,9 @@ def finish(
         Path, Argument(help="The model file, which is updated in place.", exists=True, dir_okay=False)
     ],
     data: Data,
+    input_size: Annotated[
+        list[str] | None, Option(help="Detect at another size: pixels, or CROP=PIXELS.")
+    ] = None,
     stress: Annotated[bool, Option(help="Store the stress curves too.")] = False,
     seed: Annotated[
         int, Option(help="The run's seed, for a dataset that has no split of its own.", min=0)
@@ -127,7 +130,8 @@ def finish(
     from weedlens.training import finishing
 
     datasets = [with_splits(open_dataset(path), seed) for path in data]
-    write_model(finishing.finish(read_model(model), datasets, console.err.print, stress), model)
+    sizes = _input_sizes(input_size or [], datasets)
+    write_model(finishing.finish(read_model(model), datasets, console.err.print, stress, sizes), model)
     _show(model)
 
 

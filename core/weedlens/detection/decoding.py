@@ -11,7 +11,6 @@ from weedlens.boxes import iou
 
 STRIDES = (8, 16, 32)
 SAME_PLANT_IOU = 0.5
-VOTING_IOU = 0.6
 VOTING_FLOOR = 0.05
 
 
@@ -71,7 +70,7 @@ def decode(candidates: Candidates, size_wh: tuple[int, int], confidence: float) 
     kept = passed[list(cv2.dnn.NMSBoxes(xywh[passed].tolist(), scores[passed].tolist(), 0, SAME_PLANT_IOU))]
     voters = scores >= VOTING_FLOOR
     # The boxes that suppression dropped still know where the plant is.
-    votes = (iou(xyxy[kept], xyxy[voters]) > VOTING_IOU) * scores[voters]
+    votes = (iou(xyxy[kept], xyxy[voters]) > SAME_PLANT_IOU) * scores[voters]
     total = votes.sum(1, keepdims=True)
     voted = np.where(total > 0, votes @ xyxy[voters] / np.maximum(total, 1e-9), xyxy[kept])
     return Found(voted.astype(np.float32), scores[kept], candidates.class_logits[kept].argmax(1))

@@ -1,6 +1,6 @@
 """Deriving from data all that a model file needs besides its weights. It can be run again at will."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from importlib.util import find_spec
 
@@ -22,6 +22,7 @@ from weedlens.photos.pixels import brighten, fit
 from weedlens.photos.reader import read_photo
 from weedlens.training.calibration import activation_ranges
 from weedlens.training.sensing import fit_senses
+from weedlens.training.sizing import checked_input_size
 
 SAMPLED_PHOTOS = 250
 CALIBRATION_PHOTOS = 16
@@ -34,11 +35,16 @@ def finish(
     datasets: Sequence[Dataset],
     say: Callable[[str], None] = lambda _: None,
     with_stress: bool = False,
+    input_sizes: Mapping[str, int] | None = None,
 ) -> Model:
     """Fit INT8 ranges and senses on `train`, choose thresholds and precision on `val`, score `test`.
 
     Each dataset is named as one of the model's crops. Crops without a dataset keep what they have.
     """
+    for name, size in (input_sizes or {}).items():
+        model = _with(
+            model, model.description.crop(name).model_copy(update={"input_size": checked_input_size(size)})
+        )
     for dataset in datasets:
         say(f"Finishing {dataset.name}.")
         model = _finish_crop(model, dataset, with_stress)

@@ -20,7 +20,7 @@ from weedlens.training.hardware import Hardware, set_up_hardware
 from weedlens.training.loop import Loop, Progress
 from weedlens.training.photo_bank import PhotoBank
 from weedlens.training.recipe import Recipe
-from weedlens.training.sizing import suitable_input_size
+from weedlens.training.sizing import checked_input_size, suitable_input_size
 from weedlens.training.student import Student
 from weedlens.training.teacher import TEACHER, lessons_for
 from weedlens.training.transfer import start_from
@@ -100,9 +100,7 @@ def _describe(plan: Plan) -> Description:
         size = plan.input_sizes.get(dataset.name, plan.recipe.input_size)
         if size is None:
             size = old.input_size if old else suitable_input_size(dataset.splits["train"])
-        if size % 32 or not 64 <= size <= 2048:
-            raise WeedlensError(f"The input size must be a multiple of 32 from 64 to 2048, not {size}.")
-        crops.append(Crop(name=dataset.name, classes=classes, input_size=size))
+        crops.append(Crop(name=dataset.name, classes=classes, input_size=checked_input_size(size)))
     return Description(architecture=plan.architecture, options=dict(plan.options), crops=tuple(crops))
 
 

@@ -6,12 +6,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from weedlens.datasets.dataset import Example
+from weedlens.errors import WeedlensError
 from weedlens.detection.framing import STRIDE
 from weedlens.photos.reader import read_photo_header
 
 TYPICAL_PLANT_PX = 44
 SMALLEST_INPUT, LARGEST_INPUT = 256, 2048
 MEASURED_PHOTOS = 25
+
+
+def checked_input_size(size: int) -> int:
+    if size % 32 or not 64 <= size <= 2048:
+        raise WeedlensError(f"The input size must be a multiple of 32 from 64 to 2048, not {size}.")
+    return size
 
 
 def suitable_input_size(examples: Sequence[Example]) -> int:

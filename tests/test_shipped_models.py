@@ -1,0 +1,72 @@
+"""The shipped weights on real photos, through the default detector."""
+
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+import weedlens
+from benchmarks.model_checks import enlarged_counts, pasted_counts, unfamiliar_share
+from weedlens.datasets.opening import open_dataset
+from weedlens.evaluation.scoring import Scores, score
+from weedlens.models.shipped import SHIPPED, WEIGHTS_DIR
+from weedlens.photos.pixels import brighten
+from weedlens_app.score_figures import with_interval
+
+CROPS = ("rice", "sesame", "soy")
+OTHER_ENGINE = 0.015  # The card was measured with one CPU's engine; another rounds differently.
+
+dataset_at = cache(open_dataset)
+
+
+def photos_of(folder, rows):
+    return [weedlens.read_photo(example.path).rgb for example in dataset_at(folder).splits["test"][rows]]
+
+
+def test_the_weights_fit_in_45_mb():
+    assert sum(path.stat().st_size for path in WEIGHTS_DIR.rglob("*")) < 45e6
+
+
+@pytest.mark.parametrize("crop", CROPS)
+@pytest.mark.parametrize("name", SHIPPED)
+def test_the_card_gives_the_scores_in_the_file(name, crop):
+    stated = with_interval(Scores.model_validate(weedlens.load(name, crop).crop.scores["test"]))
+    rows = Path(WEIGHTS_DIR / "README.md").read_text("utf-8").splitlines()
+    assert any(row.startswith(f"| {crop} | {SHIPPED[name]} |") and stated in row for row in rows)
+
+
+@pytest.mark.parametrize("crop", CROPS)
+@pytest.mark.parametrize("name", SHIPPED)
+def test_a_model_scores_what_its_card_says(field_data, name, crop):
+    detector = weedlens.load(name, crop)
+    scores = score(detector, dataset_at(field_data / crop), "test")
+    assert scores.map50 >= detector.crop.scores["test"]["map50"] - OTHER_ENGINE
+    assert scores.map50 >= {"sesame": 0.84, "rice": 0.56, "soy": 0.31}[crop]
+    assert scores.unfamiliar <= 0.05
+
+
+@pytest.mark.parametrize("crop", CROPS)
+def test_other_crops_are_unfamiliar_and_dim_photos_are_not(field_data, crop):
+    detector = weedlens.load("yef", crop)
+    others = [
+        rgb for other in CROPS if other != crop for rgb in photos_of(field_data / other, slice(0, 35, 2))
+    ]
+    assert unfamiliar_share(detector, others) >= 0.9
+    assert (
+        unfamiliar_share(detector, [brighten(rgb, 0.3) for rgb in photos_of(field_data / crop, slice(60))])
+        <= 0.05
+    )
+
+
+@pytest.mark.parametrize(("crop", "across", "down"), [("soy", 6, 4), ("rice", 4, 3)])
+def test_a_wide_frame_counts_as_the_sum_of_its_parts(field_data, crop, across, down):
+    found, parts = pasted_counts(
+        weedlens.load(crop=crop), photos_of(field_data / crop, slice(across * down)), across
+    )
+    assert parts > 10 and found == pytest.approx(parts, rel=0.1)
+
+
+@pytest.mark.parametrize("crop", CROPS)
+def test_an_enlarged_close_up_is_not_chopped_up(field_data, crop):
+    found, original = enlarged_counts(weedlens.load(crop=crop), photos_of(field_data / crop, slice(20)))
+    assert original > 10 and found == pytest.approx(original, rel=0.1)
