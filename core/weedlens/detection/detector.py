@@ -17,7 +17,6 @@ from weedlens.photos.photo import Photo, Rgb
 from weedlens.photos.pixels import level_exposure
 from weedlens.photos.reader import PhotoSource, read_photo
 
-WIDE_FROM_BREADTH = 1.7
 LEAST_FORCED_BREADTH = 2.0
 MAX_CANVAS_PX = 12_000
 TILES_AT_ONCE = 32
@@ -110,13 +109,14 @@ class Detector:
         if view == "close-up":
             return framing, seen
         breadth = min(self.senses.breadth(seen[0].signature[None]), finest) if self.senses else 1.0
-        if breadth >= WIDE_FROM_BREADTH:
+        wide_from = float(self.senses.wide_from) if self.senses else np.inf
+        if breadth >= wide_from:
             photo = read_photo(photo, longest_px=round(self.input_size * min(1.3 * breadth, finest)))
             breadth = min(self._second_look(photo, breadth, shared), finest)
-        if breadth < WIDE_FROM_BREADTH:
+        if breadth < wide_from:
             if view == "auto":
                 return framing, seen
-            breadth = min(max(LEAST_FORCED_BREADTH, 1 if self.senses else finest), finest)
+            breadth = min(max(LEAST_FORCED_BREADTH, breadth if self.senses else finest), finest)
         framing = Framing.wide(photo.size_wh, self.input_size, breadth)
         photo = read_photo(photo, longest_px=max(framing.canvas_wh))
         return framing, self.see(framing.tiles(photo.rgb), floor, shared)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from weedlens.models.model_file import Arrays
 
 Floats = NDArray[np.floating]
+LEAST_WIDE_BREADTH = 1.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +21,7 @@ class Senses:
     directions: Floats  # (features, k): the main ways in which the crop's own photos differ
     discounts: Floats  # (k,): the share of a step along each direction that is ordinary
     limit: Floats  # (), the greatest strangeness that is still familiar
+    wide_from: Floats  # (), the least breadth that is not an ordinary close-up of smaller plants
 
     def breadth(self, signatures: Floats) -> float:
         """How many times smaller than in training the plants of these tiles look."""

@@ -9,7 +9,7 @@ import numpy as np
 from weedlens.boxes import area
 from weedlens.datasets.dataset import Example
 from weedlens.datasets.writing import save_jpeg
-from weedlens.detection.detector import WIDE_FROM_BREADTH
+from weedlens.detection.senses import LEAST_WIDE_BREADTH
 from weedlens.photos.pixels import fit
 from weedlens.photos.reader import read_photo
 from weedlens.survey.review import Review
@@ -34,7 +34,7 @@ def canvas_sizes(reviews: Sequence[Review], input_size: int) -> list[int]:
     for review in reviews:
         used = review.result.canvas_px if review.result and review.result.view == "wide" else 0
         size = min(round(max(used, needed)), max(review.photo.size_wh))
-        sizes.append(size if used or size >= WIDE_FROM_BREADTH * input_size else input_size)
+        sizes.append(size if used or size >= LEAST_WIDE_BREADTH * input_size else input_size)
     return sizes
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from weedlens.detection.detector import Detector
 from weedlens.detection.framing import Framing
-from weedlens.detection.senses import Floats, Senses
+from weedlens.detection.senses import LEAST_WIDE_BREADTH, Floats, Senses
 from weedlens.parallel import in_parallel
 from weedlens.photos.photo import Rgb
 from weedlens.photos.pixels import brighten, fit, resize
@@ -19,6 +19,7 @@ FAMILIAR_BREADTHS = (0.6, 1.7)
 RIDGE = 0.003
 DIRECTIONS = 48
 MARGIN = 1.5
+WIDE_MARGIN, WIDE_FROM = 1.2, (LEAST_WIDE_BREADTH, 3.0)
 
 
 def fit_senses(detector: Detector, training: Sequence[Rgb], held_out: Sequence[Rgb]) -> Senses:
@@ -37,11 +38,17 @@ def fit_senses(detector: Detector, training: Sequence[Rgb], held_out: Sequence[R
     breadths, signatures = map(np.array, zip(*in_parallel(observe, views), strict=True))
     signatures = signatures.astype(np.float64)
     familiar = signatures[(breadths > FAMILIAR_BREADTHS[0]) & (breadths < FAMILIAR_BREADTHS[1])]
-    senses = Senses(_ridge(signatures, np.log2(breadths)), *_ellipsoid(familiar), limit=np.zeros(()))
-    # Photos that shaped the ellipsoid look too ordinary, so the limit comes from others.
-    strangeness = senses.strangeness(np.array(list(in_parallel(signature, held_out))))
+    senses = Senses(_ridge(signatures, np.log2(breadths)), *_ellipsoid(familiar), np.zeros(()), np.zeros(()))
+    # Photos that shaped the read-outs look too ordinary, so the limits come from others.
+    others = np.array(list(in_parallel(signature, held_out)))
+    strangeness = senses.strangeness(others)
+    broadest = np.quantile([senses.breadth(one[None]) for one in others], 0.99)
     typical = max(np.quantile(strangeness, 0.9), np.quantile(senses.strangeness(familiar), 0.9))
-    return replace(senses, limit=np.array(MARGIN * typical))
+    return replace(
+        senses,
+        limit=np.array(MARGIN * typical),
+        wide_from=np.array(np.clip(WIDE_MARGIN * broadest, *WIDE_FROM)),
+    )
 
 
 def _view(rng: np.random.Generator, photos: Sequence[Rgb], breadth: float, input_size: int) -> Rgb:
