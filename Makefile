@@ -29,12 +29,13 @@ weights: .venv/dev
 	set -e; for model in $(MODELS); do \
 		$(BIN)/weedlens train $(CROPS) --arch $$model --recipe weights/recipes/branch.yaml --out runs/$$model \
 			--from runs/trunk --unit arrowhead=clumps --unit "soy=plants or row stretches"; \
-		cp runs/$$model/$$model.safetensors weights/; \
+		$(BIN)/weedlens train $(CROPS) --recipe weights/recipes/polish.yaml --out runs/$$model-polished \
+			--from runs/$$model --input-size rice=288 --input-size sesame=192; \
+		cp runs/$$model-polished/$$model.safetensors weights/; \
 	done
 
 figures: .venv/dev
-	set -e; for model in $(MODELS); do $(BIN)/weedlens finish weights/$$model.safetensors $(CROPS) --stress \
-		--input-size rice=288 --input-size sesame=192; done
+	set -e; for model in $(MODELS); do $(BIN)/weedlens finish weights/$$model.safetensors $(CROPS) --stress; done
 	$(BIN)/python -m benchmarks.model_card $(DATA) $(PICTURES)
 	$(BIN)/python -m benchmarks.heatmap_faithfulness $(CROPS) --write
 

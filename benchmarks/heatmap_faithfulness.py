@@ -63,7 +63,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, nargs="+")
     parser.add_argument("--split", default="test")
     parser.add_argument("--model", default=DEFAULT_MODEL)
-    parser.add_argument("--photos", type=int, default=15, help="of each crop")
+    parser.add_argument("--photos", type=int, default=10, help="of each crop")
     parser.add_argument("--methods", nargs="*", default=list(METHODS))
     parser.add_argument("--layers", nargs="*", default=OTHER_LAYERS, help="more for the default method")
     parser.add_argument("--write", action="store_true", help="put the tables in the docs")

@@ -66,6 +66,12 @@ def test_a_wide_frame_counts_as_the_sum_of_its_parts(field_data, crop, across, d
     assert parts > 10 and found == pytest.approx(parts, rel=0.1)
 
 
+def test_close_ups_of_small_plants_are_not_taken_for_wide_frames(field_data):
+    detector = weedlens.load(crop="sesame")
+    views = [detector.detect(rgb).view for rgb in photos_of(field_data / "sesame", slice(None))]
+    assert views.count("wide") <= 0.02 * len(views)
+
+
 @pytest.mark.parametrize("crop", CROPS)
 def test_an_enlarged_close_up_is_not_chopped_up(field_data, crop):
     found, original = enlarged_counts(weedlens.load(crop=crop), photos_of(field_data / crop, slice(20)))
