@@ -9,6 +9,7 @@ const ABOUT =
   "mAP50 runs from 0 to 1: it is high when a model finds most plants and raises few false alarms. " +
   "Brackets and bands are 95% intervals. These photos come from the site that the model learnt on, " +
   "so expect less in your own field.";
+const OCCLUSION = "A score can rise under occlusion, because a block on each plant also shows where that plant is.";
 
 export async function mount(root) {
   const sheet = h(".sheet");
@@ -26,6 +27,7 @@ export async function mount(root) {
       sheet,
       h(".cards", {}, cards.map(card)),
       h(".charts", {}, charts.map(({ title, figure }) => h("section.card", {}, h("h3", {}, title), chart(figure)))),
+      charts.length > 0 && h("p.muted", {}, OCCLUSION),
     );
   }
   if (crops.length) show(crops[0].crop);

@@ -4,11 +4,12 @@ import queue
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Literal
 
 import numpy as np
 import openvino as ov
+from openvino import opset13 as ops
 
 from weedlens.detection.decoding import Candidates
 from weedlens.detection.engines.engine import Seen
@@ -67,8 +68,16 @@ class OpenVinoEngine:
         return requests
 
 
+@cache
 def has_bfloat16() -> bool:
-    return "BF16" in ov.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    """The list of capabilities alone overlooks a cap on the instruction set, so a pooling is tried too."""
+    core, image = ov.Core(), ops.parameter([1, 32, 8, 8], ov.Type.bf16)
+    pooled = ops.max_pool(image, [1, 1], [1, 1], [2, 2], [2, 2], [5, 5]).output(0)
+    try:
+        core.compile_model(ov.Model([pooled], [image]), "CPU", {"INFERENCE_PRECISION_HINT": "bf16"})
+    except RuntimeError:
+        return False
+    return "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
 
 
 def _seen(outputs: list[np.ndarray], classes: slice, floor: float) -> Seen:
