@@ -25,6 +25,12 @@ class Server:
     pid: int
     log: Path
 
+    @property
+    def tracebacks(self) -> int:
+        """Without those that Python prints when it collects an event loop that Gradio left open."""
+        log = self.log.read_text()
+        return log.count("Traceback") - log.count("Exception ignored in: <function BaseEventLoop.__del__")
+
 
 def weedlens_app(front_end: str, *options: str | Path) -> list[str | Path]:
     return [*WEEDLENS, FRONT_ENDS[front_end], "--no-browser", *options]

@@ -94,7 +94,7 @@ def test_the_staged_folder_starts_as_a_space_and_counts_plants(watch, staged, pl
         client.close()
         with urlopen(f"{server.url}/weedlens/source") as response:
             source = zipfile.ZipFile(io.BytesIO(response.read()))
-        assert "Traceback" not in server.log.read_text()
+        assert not server.tracebacks, server.log.read_text()
 
     engine = "torch" if machine == "ZeroGPU" else "auto"
     expected = weedlens.load("yolov8n", "rice", engine).detect(photo, confidence=0.01)

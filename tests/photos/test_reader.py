@@ -184,7 +184,7 @@ def test_too_many_pixels_are_refused_from_the_header_alone():
     size_at = jpeg.index(b"\xff\xc0") + 5
     jpeg[size_at : size_at + 4] = struct.pack(">HH", 20_000, 30_000)
     for data in (png, jpeg):
-        with pytest.raises(WeedlensError, match="30000 × 20000 pixels, past the limit of 220 megapixels"):
+        with pytest.raises(WeedlensError, match="past the limit of 220 megapixels"):
             read_photo(bytes(data))
 
 

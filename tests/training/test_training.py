@@ -78,7 +78,7 @@ def test_the_command_fine_tunes_finishes_and_leaves_the_dataset_alone(sesame, tm
     maize = dataclasses.replace(sesame, classes=("maize", "purslane"), splits={"train": sesame.examples})
     data = write_yolo(maize, tmp_path / "maize").parent
     before = {path: path.stat().st_mtime_ns for path in data.rglob("*")}
-    command = ["train", str(data), "--from", "yolov8n", "--input-size=128", "--epochs=4", "--batch=4"]
+    command = ["train", str(data), "--from", "yolov8n", "--input-size=128", "--epochs=12", "--batch=4"]
     refused = CliRunner().invoke(app, [*command, "--out", str(data / "run")])
     assert "inside the dataset" in str(refused.exception)
     result = CliRunner().invoke(app, [*command, "--out", str(tmp_path / "run")], catch_exceptions=False)
@@ -102,7 +102,7 @@ def test_the_command_fine_tunes_finishes_and_leaves_the_dataset_alone(sesame, tm
     CliRunner().invoke(app, ["finish", str(file), str(data), "--input-size", "96"], catch_exceptions=False)
     assert weedlens.load(file).detect(sesame.examples[0].path).framing.canvas_wh == (96, 96)
     assert detector.detect(np.random.default_rng(0).integers(0, 256, (99, 99, 3), np.uint8)).unfamiliar
-    assert json.loads((tmp_path / "run" / "run.json").read_text())["recipe"]["epochs"] == 4
+    assert json.loads((tmp_path / "run" / "run.json").read_text())["recipe"]["epochs"] == 12
 
 
 @pytest.mark.parametrize(

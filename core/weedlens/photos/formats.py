@@ -34,6 +34,7 @@ SIGNATURES = {
     "Bmp": rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0",
     "Tiff": rb"II[*+]\0|MM\0[*+]",
 }
+PAST_THE_LIMIT = f"past the limit of {MAX_PIXELS // 10**6} megapixels; shrink it or cut it into pieces."
 CUT_SHORT = "is cut short or damaged; copy it from the camera or phone again."
 CAMERA_RAW = "is a camera raw file; export it as JPEG or TIFF."
 AS_STORED_RGB = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
@@ -69,10 +70,7 @@ def check_size(size_wh: tuple[int, int]) -> None:
     if width < 1 or height < 1:
         raise Unreadable("has no pixels.")
     if width * height > MAX_PIXELS:
-        raise Unreadable(
-            f"has {width} × {height} pixels, past the limit of {MAX_PIXELS // 10**6} megapixels;"
-            " shrink it or cut it into pieces."
-        )
+        raise Unreadable(f"has {width} × {height} pixels, {PAST_THE_LIMIT}")
 
 
 def read_header(file: BinaryIO) -> Header:
@@ -111,7 +109,10 @@ def read_header(file: BinaryIO) -> Header:
 
 def _open(kind: str, file: BinaryIO) -> Image.Image:
     file.seek(0)
-    image: Image.Image = getattr(import_module(f"PIL.{kind}ImagePlugin"), f"{kind}ImageFile")(file)
+    try:
+        image: Image.Image = getattr(import_module(f"PIL.{kind}ImagePlugin"), f"{kind}ImageFile")(file)
+    except Image.DecompressionBombError:
+        raise Unreadable(f"is {PAST_THE_LIMIT}") from None
     return image
 
 

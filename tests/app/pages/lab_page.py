@@ -15,7 +15,7 @@ class LabPage:
     """On leaving, it checks that the page had no script error and asked no other host for anything."""
 
     def __init__(self, browser, server, width=1300, **options):
-        self.server, self.faults, self._logged = server, [], len(server.log.read_text())
+        self.server, self.faults, self._logged = server, [], server.tracebacks
         self.context = browser.new_context(viewport={"width": width, "height": 850}, **options)
         self.context.route(re.compile(f"^(?!{re.escape(server.url)}/)"), self._keep_in)
         self.page = self.context.new_page()
@@ -36,7 +36,7 @@ class LabPage:
     def __exit__(self, *_):
         self.context.close()
         assert self.faults == []
-        assert "Traceback" not in self.server.log.read_text()[self._logged :]
+        assert self.server.tracebacks == self._logged, self.server.log.read_text()
 
     def settle(self):
         expect(self.page.locator(".lab")).to_have_attribute("aria-busy", "false", timeout=PATIENCE_MS)

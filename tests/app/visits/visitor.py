@@ -31,7 +31,7 @@ class Visitor:
     def __exit__(self, *_):
         self.context.close()
         assert self.faults == []
-        assert "Traceback" not in self.server.log.read_text()
+        assert not self.server.tracebacks, self.server.log.read_text()
 
     def go(self, title):
         self.page.get_by_role("link", name=title).first.click()
