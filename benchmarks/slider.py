@@ -24,7 +24,7 @@ from benchmarks.timing import print_machine, print_times
 from weedlens.models.shipped import SHIPPED
 
 PATIENCE_MS = 300_000
-IDLE_PCT = 3
+IDLE_PCT = 30  # Gradio polls its queue even when idle.
 
 # Moves the slider, waits until `shown` holds, then until the next frame has been painted.
 TIMER = """async (slider, value) => {
