@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from weedlens.datasets.dataset import Example
-from weedlens.errors import WeedlensError
 from weedlens.detection.framing import STRIDE
+from weedlens.errors import WeedlensError
 from weedlens.photos.reader import read_photo_header
 
 TYPICAL_PLANT_PX = 44
