@@ -3,10 +3,12 @@ import pytest
 from PIL import Image
 
 from weedlens.datasets.dataset import Example
+from weedlens.models.description import Crop, Description, PlantClass
+from weedlens.training.batches import Batches
 from weedlens.training.composing import Composer
 from weedlens.training.photo_bank import PhotoBank
 from weedlens.training.plant_pool import PlantPool
-from weedlens.training.recipe import Augmentation
+from weedlens.training.recipe import Augmentation, Recipe
 from weedlens.training.teacher import LESSON_FEATURES
 
 
@@ -44,3 +46,11 @@ def test_a_rare_class_is_picked_as_often_as_a_common_one():
     example = Example(None, np.tile(np.float32([0.1, 0.1, 0.2, 0.2]), (100, 1)), np.array([1] + [0] * 99))
     pool, rng = PlantPool([example]), np.random.default_rng(0)
     assert np.mean([pool.pick(rng) == (0, 0) for _ in range(1000)]) == pytest.approx(0.5, abs=0.05)
+
+
+def test_several_windows_take_turns(bank):
+    crop = Crop(name="beet", classes=(PlantClass(name="dock", role="weed"),), input_size=256)
+    description = Description(architecture="yef", crops=(crop,))
+    batches = Batches([bank], description, Recipe(batch=2, window=[128, 192], late_window=256))
+    assert [batches[step, False].rgb.shape[1] for step in range(3)] == [128, 192, 128]
+    assert batches[1, True].rgb.shape[1] == 256

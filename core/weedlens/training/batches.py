@@ -45,6 +45,8 @@ class Batches(Dataset[Batch]):
         (step, late), recipe = key, self.recipe
         rng = np.random.default_rng([recipe.seed, self.rank, step])
         wanted = recipe.late_window if late else recipe.window
+        if isinstance(wanted, tuple):
+            wanted = wanted[step % len(wanted)]
         window = min(max(wanted or self.largest_input, self.least_window), self.largest_input)
         crop_ids = self.bounds.searchsorted((np.arange(recipe.batch) + rng.random()) / recipe.batch)
         pictures = [self.composers[crop].sample(rng, window, late) for crop in crop_ids]

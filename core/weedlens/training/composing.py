@@ -23,6 +23,7 @@ MIN_SIDE_PX = 3
 MIN_VISIBLE = 0.15
 ALWAYS_VISIBLE_PX = 48
 MAX_PASTES = 3
+MAX_DECOYS = 6
 PLANT_LESSON_WEIGHT = 4
 
 
@@ -113,10 +114,8 @@ class Composer:
     def _weather(self, rng: np.random.Generator, picture: Picture) -> Rgb:
         how, rgb = self.how, picture.rgb
         if rng.random() < how.occlusion:
-            # Bare ground is hidden too, or an occluder would itself give a plant away.
-            corners = rng.uniform(0, len(rgb), (2, 2))
-            decoys = np.hstack([corners, corners + len(rgb) * rng.uniform(0.08, 0.4, (2, 1))])
-            boxes = np.vstack([picture.xyxy_px[rng.random(len(picture.xyxy_px)) < 0.8], decoys])
+            plants = picture.xyxy_px[rng.random(len(picture.xyxy_px)) < 0.7]
+            boxes = np.vstack([plants, _decoys(rng, picture)])
             occluders = place_occluders(
                 boxes, int(rng.integers(2**31)), "blocks" if rng.random() < 0.75 else "leaves"
             )
@@ -127,6 +126,14 @@ class Composer:
         colour = saturation * np.eye(3) + (1 - saturation) / 3 + rng.normal(0, 0.015, (3, 3))
         gain = rng.uniform(1.15, 1.62) if rng.random() < how.glare else rng.uniform(*how.gain)
         return np.asarray(cv2.transform(rgb, gain * colour))
+
+
+def _decoys(rng: np.random.Generator, picture: Picture) -> NDArray[np.float64]:
+    """Boxes like the plants', anywhere. Unless these are hidden too, an occluder gives a plant away."""
+    window, plants = len(picture.rgb), picture.xyxy_px[:MAX_DECOYS]
+    sizes = np.vstack([plants[:, 2:] - plants[:, :2], window * rng.uniform(0.08, 0.4, (2, 1)) * [1, 1]])
+    corners = rng.uniform(0, window - sizes)
+    return np.hstack([corners, corners + sizes])
 
 
 def _cells(x1: int, y1: int, x2: int, y2: int) -> tuple[slice, slice]:

@@ -37,7 +37,7 @@ class Recipe(Frozen):
     """An epoch is as many samples as there are training photos; `minutes` replaces `epochs`.
 
     A sample is a square `window` cut from photos at their input size (None: the whole input),
-    or a larger one if the plants would not fit.
+    or a larger one if the plants would not fit. Several windows take turns, a batch each.
     In the last `late_share` of the run it is `late_window`, and mosaics stop.
     """
 
@@ -48,7 +48,7 @@ class Recipe(Frozen):
     batch: Annotated[int, Field(ge=2)] = 16
     batches_per_update: Annotated[int, Field(ge=1)] = 1
     input_size: Side | None = None  # None: to suit the plants
-    window: Side | None = 256
+    window: Side | Annotated[tuple[Side, ...], Field(min_length=1)] | None = 256
     late_window: Side | None = 352
     late_share: Chance = 0.2
     optimizer: Literal["muon", "sgd"] = "muon"
