@@ -3,10 +3,13 @@ import subprocess
 import sys
 
 import numpy as np
+import openvino as ov
 import pytest
 import torch
+from openvino import opset13 as ops
 
 import weedlens
+from weedlens.detection.engines.compiling import KEPT_FILES, compiled
 from weedlens.detection.engines.int8 import int8_is_exact
 from weedlens.detection.engines.torch_engine import TorchEngine
 from weedlens.evaluation.matching import match
@@ -91,3 +94,18 @@ def test_detection_starts_without_torch_once_the_model_is_converted():
     if not weedlens.load("yolov8n", "soy").device.startswith("CPU"):
         pytest.skip("a GPU needs torch")
     assert run_python(DETECT).split()[1] == "False"
+
+
+def test_a_compiled_graph_is_read_back_and_a_damaged_one_is_made_again(tmp_path, monkeypatch):
+    image = ops.parameter([1, -1, -1, 3], np.float32)
+    graph, ones = ov.Model([ops.negative(image)], [image]), np.ones((1, 2, 2, 3), np.float32)
+    compiled(graph, (2, 2, 3), {}, tmp_path)
+    [file] = tmp_path.iterdir()
+    with monkeypatch.context() as patch:
+        patch.setattr(ov.Core, "compile_model", None)
+        assert (compiled(graph, (2, 2, 3), {}, tmp_path)(ones)[0] == -1).all()
+    file.write_bytes(file.read_bytes()[:100])
+    assert (compiled(graph, (2, 2, 3), {}, tmp_path)(ones)[0] == -1).all()
+    for side in range(3, 5 + KEPT_FILES):
+        compiled(graph, (side, side, 3), {}, tmp_path)
+    assert len(list(tmp_path.iterdir())) == KEPT_FILES

@@ -17,11 +17,12 @@ def make_engine(model: Model, crop: str | None, name: EngineName = "auto") -> En
         raise WeedlensError(f"There is no engine {name!r}; choose from {', '.join(get_args(EngineName))}.")
     chosen = _fastest(model, crop) if name == "auto" else name
     if chosen in ("int8", "bf16", "fp32"):
-        from weedlens.detection.engines.conversion import converted
+        from weedlens.detection.engines.conversion import conversion_folder, converted
         from weedlens.detection.engines.openvino_engine import OpenVinoEngine, Precision
 
-        graph = converted(model, int8_ranges(model, crop) if chosen == "int8" else {})
-        return OpenVinoEngine(graph, cast(Precision, chosen))
+        ranges = int8_ranges(model, crop) if chosen == "int8" else {}
+        graph, folder = converted(model, ranges), conversion_folder(model, ranges)
+        return OpenVinoEngine(graph, cast(Precision, chosen), folder)
     from weedlens.detection.engines.torch_engine import TorchEngine
 
     network = model.network()

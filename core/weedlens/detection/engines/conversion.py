@@ -20,11 +20,16 @@ KEPT_CONVERSIONS = 24
 _tracing = threading.Lock()
 
 
-def converted(model: Model, ranges: Mapping[str, Range]) -> ov.Model:
-    """The model's inference graph, for one image of any size; in INT8 if there are `ranges`."""
+def conversion_folder(model: Model, ranges: Mapping[str, Range]) -> Path:
+    """Changes with all that shapes the graph."""
     sources = [Path(__file__).with_name(name).read_bytes() for name in ("graph.py", "int8.py")]
     key = repr((model.fingerprint, sorted(ranges.items()), ov.__version__, version("weedlens"), sources))
-    folder = cache_dir() / "openvino" / hashlib.sha256(key.encode()).hexdigest()[:24]
+    return cache_dir() / "openvino" / hashlib.sha256(key.encode()).hexdigest()[:24]
+
+
+def converted(model: Model, ranges: Mapping[str, Range]) -> ov.Model:
+    """The model's inference graph, for one image of any size; in INT8 if there are `ranges`."""
+    folder = conversion_folder(model, ranges)
     with suppress(RuntimeError):
         return ov.Core().read_model(folder / "model.xml")
     graph = converted(model, {}) if ranges else _trace(model)

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, lru_cache
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -12,6 +13,7 @@ import openvino as ov
 from openvino import opset13 as ops
 
 from weedlens.detection.decoding import Candidates
+from weedlens.detection.engines.compiling import compiled
 from weedlens.detection.engines.engine import Seen
 from weedlens.photos.photo import Rgb
 from weedlens.process import core_count
@@ -23,9 +25,8 @@ KEPT_SHAPES = 6
 class OpenVinoEngine:
     """Compiles the graph for each tile size that it meets, since fixed shapes run fastest."""
 
-    def __init__(self, graph: ov.Model, precision: Precision) -> None:
-        self._core, self._precision = ov.Core(), precision
-        self._graph = graph
+    def __init__(self, graph: ov.Model, precision: Precision, cache: Path | None = None) -> None:
+        self._graph, self._precision, self._cache = graph, precision, cache
         self._lock = threading.Lock()
         self._requests = lru_cache(KEPT_SHAPES)(self._compile)
 
@@ -53,18 +54,16 @@ class OpenVinoEngine:
             return list(pool.map(see, tiles))
 
     def _compile(self, shape: tuple[int, ...], streams: int) -> "queue.SimpleQueue[ov.InferRequest]":
-        graph = self._graph.clone()
-        graph.reshape([1, *shape])
         settings = {
             "INFERENCE_PRECISION_HINT": "bf16" if self._precision == "bf16" else "f32",
             "INFERENCE_NUM_THREADS": core_count(),
             "NUM_STREAMS": streams,
             "ENABLE_CPU_PINNING": False,
         }
-        compiled = self._core.compile_model(graph, "CPU", settings)
+        network = compiled(self._graph, shape, settings, self._cache)
         requests: queue.SimpleQueue[ov.InferRequest] = queue.SimpleQueue()
         for _ in range(streams):
-            requests.put(compiled.create_infer_request())
+            requests.put(network.create_infer_request())
         return requests
 
 
