@@ -7,6 +7,8 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+M_TRIM_THRESHOLD, M_MMAP_MAX, M_ARENA_MAX = -1, -4, -8  # from glibc's malloc.h
+
 
 def cache_dir() -> Path:
     """Where converted networks, sample photos and unpacked datasets are kept."""
@@ -41,7 +43,18 @@ def claim_cores() -> None:
 
 def keep_freed_memory() -> None:
     """Make glibc reuse large blocks: a training step otherwise page-faults every activation in."""
+    _set_allocator(M_MMAP_MAX, 0)
+    _set_allocator(M_TRIM_THRESHOLD, 2**31 - 1)
+
+
+def share_between_threads() -> None:
+    """For a server. Torch's idle threads would spin on cores that other requests need, which makes a
+    heatmap many times slower, and glibc would keep each thread's freed memory for that thread alone.
+    """
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    _set_allocator(M_ARENA_MAX, 1)
+
+
+def _set_allocator(option: int, value: int) -> None:
     if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
-        m_trim_threshold, m_mmap_max = -1, -4
-        libc.mallopt(m_mmap_max, 0)
-        libc.mallopt(m_trim_threshold, 2**31 - 1)
+        libc.mallopt(option, value)

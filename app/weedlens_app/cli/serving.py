@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from weedlens.process import share_between_threads
 from weedlens_app.cli.console import err
 
 PASSWORD_NOTE = "To ask visitors for a password, set WEEDLENS_PASSWORD."
@@ -28,6 +29,7 @@ def _command(front_end: str, summary: str) -> Callable[..., None]:
         from weedlens_app.settings import Settings, available_models
         from weedlens_app.web.address import LOOPBACK_HOSTS
 
+        share_between_threads()
         settings = Settings(public=public, examples_dir=examples, extra_models=tuple(model or ()))
         available_models(settings)  # A bad --model is refused now, and not on the page.
         if host not in LOOPBACK_HOSTS and not settings.shared:

@@ -3,11 +3,12 @@
 import logging
 import os
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from typing import Any
 
 import weedlens
 from weedlens.photos.samples import download_samples
-from weedlens.process import core_count
+from weedlens.process import core_count, share_between_threads
 from weedlens_app.settings import Settings, available_models
 
 # A visitor's daily quota must cover all that a call asks for, so a small batch asks for little.
@@ -15,6 +16,7 @@ GPU_START_S, GPU_PHOTO_S = 20, 1
 
 
 def serve() -> None:
+    share_between_threads()
     settings, gpu = Settings(public=True), None
     if os.environ.get("CPU_CORES", "").isdecimal():  # The Space's share; the host's cores show too.
         os.environ["OMP_NUM_THREADS"] = str(min(int(os.environ["CPU_CORES"]), core_count()))
@@ -48,3 +50,4 @@ def _load_everything(settings: Settings) -> None:
 
     detectors = [weedlens.load(m.path, crop) for m in available_models(settings) for crop in m.crops]
     warm_up(detectors[0])
+    import_module("pytorch_grad_cam")

@@ -16,7 +16,7 @@ from weedlens.detection.plants import Plants
 from weedlens.errors import WeedlensError
 from weedlens.heatmaps.choices import DEFAULT_LAYER, DEFAULT_METHOD, METHODS, Method
 from weedlens.heatmaps.colouring import Heat, stretch
-from weedlens.heatmaps.methods import library_method, strongest_pattern, weigh
+from weedlens.heatmaps.methods import strongest_pattern, weigh
 from weedlens.heatmaps.mosaic import Mosaic
 from weedlens.heatmaps.targets import by_tile, chosen_plants, find_target
 from weedlens.heatmaps.tracing import Trace, traceable
@@ -146,7 +146,6 @@ def explain(
 def warm_up(detector: Detector) -> None:
     """Do the slow imports and build the network now, so that the first heatmap need not."""
     traceable(detector.model)
-    library_method(METHODS[DEFAULT_METHOD])
 
 
 def _method(name: str) -> Method:

@@ -22,7 +22,10 @@ def library_method(method: Method) -> Any:
 
 def weigh(method: Method, activations: Features, gradients: Features) -> NDArray[np.float32]:
     """Each cell's share of the target's score, not normalised, so that tiles and levels add up."""
-    cam = library_method(method).get_cam_image(None, None, None, activations, gradients, False)
+    if method.library_class == "HiResCAM":  # The default is not worth the library's seconds and 250 MB.
+        cam = np.einsum("bcyx,bcyx->byx", activations, gradients)
+    else:
+        cam = library_method(method).get_cam_image(None, None, None, activations, gradients, False)
     return np.maximum(cam[0], 0, dtype=np.float32)
 
 
