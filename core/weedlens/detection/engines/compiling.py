@@ -40,4 +40,4 @@ def _store(network: ov.CompiledModel, file: Path) -> None:
         partial.write(network.export_model().getbuffer())  # type: ignore[union-attr]
         partial.flush()
         os.fsync(partial.fileno())
-    os.replace(partial.name, file)
+    Path(partial.name).replace(file)
