@@ -114,3 +114,10 @@ def test_classes_are_matched_by_name_and_not_by_number():
     assert examples_for(swapped, "test", CLASSES)[0].class_ids.tolist() == [1, 0]
     with pytest.raises(WeedlensError, match="has boxes of thistle"):
         examples_for(Dataset("field", ("thistle", "maize"), ("weed", "crop"), examples), "test", CLASSES)
+
+
+def test_two_classes_that_differ_only_in_letter_case_stay_apart():
+    names = ("Dock", "dock")
+    dataset = Dataset("field", names, ("weed", "weed"), {"test": (outcome([(A, 0), (B, 1)], []).example,)})
+    classes = [PlantClass(name=name, role="weed") for name in names]
+    assert examples_for(dataset, "test", classes)[0].class_ids.tolist() == [0, 1]

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from weedlens.datasets.dataset import Dataset, Example
+from weedlens.datasets.labels import class_id_of
 from weedlens.detection.decoding import Found
 from weedlens.detection.detector import Detector
 from weedlens.detection.plants import Plants
@@ -54,13 +55,14 @@ def examples_for(dataset: Dataset, split: str, classes: Sequence[PlantClass]) ->
     if not dataset.splits.get(split):
         present = ", ".join(name for name, examples in dataset.splits.items() if examples)
         raise WeedlensError(f"{dataset.name} has no {split!r} photos; its splits are: {present}.")
-    known = {plant.name.casefold(): index for index, plant in enumerate(classes)}
-    ids = np.array([known.get(name.casefold(), -1) for name in dataset.classes], np.int64)
+    known = [plant.name for plant in classes]
+    matches = (class_id_of(name, known) for name in dataset.classes)
+    ids = np.array([-1 if class_id is None else class_id for class_id in matches], np.int64)
     used = np.unique(np.concatenate([example.class_ids for example in dataset.splits[split]]))
     if unknown := [dataset.classes[class_id] for class_id in used if ids[class_id] < 0]:
         raise WeedlensError(
             f"{dataset.name} has boxes of {', '.join(unknown)}, but for this crop the model knows "
-            f"{', '.join(plant.name for plant in classes)}; pick another crop, or rename the classes."
+            f"{', '.join(known)}; pick another crop, or rename the classes."
         )
     return [Example(e.path, e.xyxy_unit, ids[e.class_ids]) for e in dataset.splits[split]]
 
