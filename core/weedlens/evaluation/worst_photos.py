@@ -9,7 +9,7 @@ from weedlens.evaluation.matching import match
 from weedlens.evaluation.outcomes import Outcome
 from weedlens.photos.photo import Rgb
 from weedlens.photos.pixels import fit
-from weedlens.photos.reader import read_photo
+from weedlens.photos.reader import printable, read_photo
 
 CELL_PX, CAPTION_PX, COLUMNS = 400, 26, 4
 HIT, MISS, FALSE_ALARM = (255, 255, 255), (86, 180, 233), (255, 110, 30)
@@ -27,13 +27,8 @@ def worst_photos(outcomes: Sequence[Outcome], threshold: float, count: int = 12)
         x, y = index % COLUMNS * CELL_PX, CAPTION_PX + index // COLUMNS * row_px
         rgb = _marked(outcome, threshold)
         sheet[y : y + rgb.shape[0], x : x + rgb.shape[1]] = rgb
-        _write(
-            sheet,
-            f"{outcome.example.path.name[-32:]}: {outcome.mistakes(threshold)} wrong",
-            x,
-            y + len(rgb),
-            HIT,
-        )
+        name = printable(outcome.example.path.name)  # OpenCV crashes on a name that is not UTF-8.
+        _write(sheet, f"{name[-32:]}: {outcome.mistakes(threshold)} wrong", x, y + len(rgb), HIT)
     return sheet
 
 
