@@ -56,6 +56,11 @@ def test_a_val_split_that_repeats_train_is_replaced(examples):
     assert parts["val"] and not set(parts["val"]) & set(parts["train"])
 
 
+def test_a_test_split_that_repeats_train_is_dropped(examples):
+    parts = with_splits(dataset_of(train=examples[:40], val=examples[40:], test=examples[:40])).splits
+    assert parts == {"train": examples[:40], "val": examples[40:]}
+
+
 def test_copies_named_by_roboflow_stay_together_however_they_differ(tmp_path):
     names = [f"{source:02}_jpg.rf.{copy:032x}.jpg" for source in range(4) for copy in range(3)]
     dataset = dataset_of(train=[example(tmp_path / name, texture(seed)) for seed, name in enumerate(names)])

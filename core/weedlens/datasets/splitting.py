@@ -23,7 +23,8 @@ def with_splits(dataset: Dataset, seed: int = 0) -> Dataset:
     # A split that only repeats the training photos is none.
     val, test = (() if all(e.path in seen for e in held_out) else held_out for held_out in (val, test))
     if train and val:
-        return dataset
+        repeated = "test" in dataset.splits and not test
+        return replace(dataset, splits={"train": train, "val": val}) if repeated else dataset
     if not train and val and test:
         raise WeedlensError(f"{dataset.name} has val and test photos but none to train on.")
     if train and test:
