@@ -199,3 +199,9 @@ def test_the_same_file_again_is_skipped_and_another_of_the_same_name_is_kept(vis
     assert list(visit.refusals()) == ["bad.png"]
     answers = Answers.of(visit)
     assert answers.species[0].stops == 2 and "1 photo that no model or person" in " ".join(answers.cautions)
+
+
+def test_a_copy_of_a_photo_that_was_renamed_on_arrival_is_a_duplicate(visit):
+    other = painted(0, 3, seed=7)
+    list(add_photos(visit, [("a.png", lambda: other), ("copy.png", lambda: other)]))
+    assert [review.photo.duplicate_of for review in visit.reviews()[2:]] == [None, "a (2).png"]

@@ -37,10 +37,11 @@ def add_photos(visit: Visit, arrivals: Iterable[Arrival]) -> Iterator[Outcome]:
             continue
         vector = _vector(photo.likeness)
         twin = next((other for other, likeness in known.items() if likeness @ vector > DUPLICATE_FROM), None)
-        if visit.add(replace(photo, record=photo.record.model_copy(update={"duplicate_of": twin}))) is None:
+        photo_id = visit.add(replace(photo, record=photo.record.model_copy(update={"duplicate_of": twin})))
+        if photo_id is None:
             yield "there already"
         else:
-            known.setdefault(name, vector)
+            known[visit.review(photo_id).photo.name] = vector  # The visit may have renamed it.
             yield "added"
 
 
