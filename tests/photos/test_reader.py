@@ -77,6 +77,16 @@ def test_place_time_and_lens_are_kept(kind):
     assert (metadata.focal_length_mm, metadata.focal_length_35mm) == (4.25, 26)
 
 
+def test_a_hemisphere_that_is_not_text_leaves_the_position_unknown():
+    exif = Image.Exif()
+    exif[0x8825] = {1: "S", 2: (29, 43, 12), 3: "W", 4: (53, 45, 0)}
+    as_text, as_number = (struct.pack(">HHI", 1, *kind) for kind in ((2, 2), (3, 1)))
+    assert exif.tobytes().count(as_text) == 1
+    photo = read_photo(saved(RGB, "JPEG", exif=exif.tobytes().replace(as_text, as_number)))
+    assert_shows(photo)
+    assert photo.metadata == Metadata()
+
+
 def test_blank_or_broken_exif_means_unknown():
     exif = Image.Exif()
     exif[0x0112] = 0

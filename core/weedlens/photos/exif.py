@@ -93,11 +93,12 @@ def _degrees(value: Any, hemisphere: Any, limit: float) -> float | None:
     try:
         parts = value if isinstance(value, tuple) else (value,)
         degrees = sum(float(part) / 60**place for place, part in enumerate(parts))
-    except BROKEN_EXIF:
+        negative = hemisphere and hemisphere[:1].upper() in ("S", "W", b"S", b"W")
+    except (*BROKEN_EXIF, AttributeError):
         return None
     if not abs(degrees) <= limit:
         return None
-    return -abs(degrees) if hemisphere and hemisphere[:1].upper() in ("S", "W", b"S", b"W") else degrees
+    return -abs(degrees) if negative else degrees
 
 
 def _length(value: Any) -> float | None:
