@@ -9,18 +9,20 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from weedlens.datasets.dataset import Dataset
+from weedlens.datasets.writing import check_outside
 from weedlens.errors import WeedlensError
 from weedlens.evaluation.scoring import Scores
 from weedlens.evaluation.size import Size
 from weedlens.models.description import Frozen
 from weedlens.training.ablation.tables import Table, Variant
 from weedlens.training.recipe import Recipe
+from weedlens.training.sizing import checked_input_size
 
 CONDITIONS, RESULT = "conditions.json", "result.json"
 
 
 class Result(Frozen):
-    """One run. `left_out` is its mAP50 without each photo in turn, for the noise of the photos."""
+    """One run. `left_out` is its mAP50 without each group of twins in turn, for the noise of the photos."""
 
     scores: Scores
     left_out: tuple[float, ...]
@@ -48,12 +50,8 @@ class Study:
     out: Path
 
     def __post_init__(self) -> None:
-        if self.input_size % 32 or not 64 <= self.input_size <= 2048:
-            raise WeedlensError(
-                f"The input size must be a multiple of 32 from 64 to 2048, not {self.input_size}."
-            )
-        if self.dataset.root and self.out.resolve().is_relative_to(self.dataset.root.resolve()):
-            raise WeedlensError(f"{self.out} is inside the dataset; choose a folder outside it.")
+        checked_input_size(self.input_size)
+        check_outside(self.out, self.dataset.root)
         for split in ("train", "val", self.split):
             if not any(len(example.class_ids) for example in self.dataset.splits.get(split, ())):
                 raise WeedlensError(
