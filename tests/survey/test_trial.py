@@ -6,7 +6,8 @@ from openpyxl import Workbook
 from survey.painted import painted
 from weedlens import WeedlensError
 from weedlens.survey.answers import Answers
-from weedlens.survey.trial_table import match_rows, read_trial_table
+from weedlens.survey.trial_matching import match_rows
+from weedlens.survey.trial_table import read_trial_table
 
 PHOTOS = ["IMG_1.jpg", "IMG_2.jpg", "east/IMG_3.jpg"]
 CLEAN = """photo,plot,block,treatment,latitude,longitude

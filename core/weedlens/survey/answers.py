@@ -9,7 +9,7 @@ from weedlens.survey.records import VisitSettings
 from weedlens.survey.review import Review
 from weedlens.survey.species import Species, Verdict, class_groups, counted, summarise, unfamiliar_note
 from weedlens.survey.trial import Trial, analyse_trial
-from weedlens.survey.trial_table import Matching, match_rows
+from weedlens.survey.trial_matching import Matching, match_rows
 from weedlens.survey.visit import Visit
 
 
