@@ -14,6 +14,7 @@ from weedlens.models.shipped import model_path
 from weedlens.training import loop
 from weedlens.training.recipe import PRESETS, Recipe, read_recipe
 from weedlens.training.run import Plan, fit
+from weedlens.training.training import train
 from weedlens_app.cli.main import app
 
 TINY = Recipe(epochs=4, batch=4, window=64, late_window=96, late_share=0.3)
@@ -101,8 +102,30 @@ def test_the_command_fine_tunes_finishes_and_leaves_the_dataset_alone(sesame, tm
     file = tmp_path / "run" / "yolov8n.safetensors"
     CliRunner().invoke(app, ["finish", str(file), str(data), "--input-size", "96"], catch_exceptions=False)
     assert weedlens.load(file).detect(sesame.examples[0].path).framing.canvas_wh == (96, 96)
+    CliRunner().invoke(app, [*command, "--out", str(tmp_path / "run")], catch_exceptions=False)
+    assert read_model(file).description.crop("maize").input_size == 96
     assert detector.detect(np.random.default_rng(0).integers(0, 256, (99, 99, 3), np.uint8)).unfamiliar
     assert json.loads((tmp_path / "run" / "run.json").read_text())["recipe"]["epochs"] == 12
+
+    evaluate = ["evaluate", str(data), "--model", str(file), "--json"]
+    scores = json.loads(CliRunner().invoke(app, evaluate, catch_exceptions=False).stdout)
+    assert (scores["split"], scores["photos"]) == ("test", 1)
+    for path in data.rglob("sesame-0.*"):
+        path.unlink()
+    assert "held-out photos are not known" in str(CliRunner().invoke(app, evaluate).exception)
+
+
+def test_a_model_that_is_in_the_way_is_not_replaced(sesame, tmp_path):
+    (tmp_path / "yolov8n.safetensors").write_text("precious")
+    with pytest.raises(weedlens.WeedlensError, match="would be replaced"):
+        train(plan_for(sesame), tmp_path)
+    assert (tmp_path / "yolov8n.safetensors").read_text() == "precious"
+
+
+@pytest.mark.parametrize("device", ["gpu", "cuda:99", "meta"])
+def test_a_missing_device_is_named(sesame, tmp_path, device):
+    with pytest.raises(weedlens.WeedlensError, match=f"no device '{device}'"):
+        train(plan_for(sesame), tmp_path, device=device)
 
 
 @pytest.mark.parametrize(

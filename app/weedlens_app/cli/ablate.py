@@ -8,12 +8,12 @@ from typer import Argument, BadParameter, Option
 
 from weedlens import WeedlensError
 from weedlens_app.cli import console
-from weedlens_app.cli.options import Roles, open_with_roles
+from weedlens_app.cli.options import Data, Roles, open_with_roles
 
 
 def ablate(
     table: Annotated[str, Argument(help="ge-yolo-2 to ge-yolo-7, yef-1, or yef-5 to yef-11.")],
-    data: Annotated[Path, Argument(help="A dataset: a folder, zip, data.yaml or COCO JSON.")],
+    data: Data,
     out: Annotated[Path, Option(help="The study's folder. Repeat a command to resume it, or to add seeds.")],
     seeds: Annotated[int, Option(help="Runs of each row.", min=1, max=100)] = 3,
     epochs: Annotated[float | None, Option(help="Each run's budget.", show_default="the recipe's")] = None,

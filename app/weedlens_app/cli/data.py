@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 from weedlens_app.cli import console
-from weedlens_app.cli.options import Roles, open_with_roles, parse_roles
+from weedlens_app.cli.options import Data, Roles, open_with_roles, parse_roles
 
 if TYPE_CHECKING:
     from weedlens.datasets.checking import Check
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Check, split and augment labelled photos.", no_args_is_help=True)
 
-Data = Annotated[Path, Argument(help="A dataset: a folder, zip, data.yaml or COCO JSON.")]
 Out = Annotated[Path, Option(help="A new folder for the result. The dataset itself is not changed.")]
 Seed = Annotated[int, Option(min=0)]
 FAULTS_SHOWN = 50

@@ -5,12 +5,13 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Argument, Option
+from typer import Option
 
 import weedlens
 from weedlens.detection.engines.choice import EngineName
 from weedlens.models.shipped import DEFAULT_MODEL, SHIPPED
 from weedlens_app.cli import console
+from weedlens_app.cli.options import Data
 
 if TYPE_CHECKING:
     from weedlens.datasets.dataset import Dataset
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 
 DRAWN_SCENES = 16
 
-Data = Annotated[Path, Argument(help="A dataset: a folder, zip, data.yaml or COCO JSON.")]
 Model = Annotated[str, Option(help="ge-yolo, yef, yolov8n or a model file.")]
 Crop = Annotated[
     str | None, Option(help="The model's crop.", show_default="the one with the dataset's classes")
@@ -48,7 +48,7 @@ def evaluate(
     from weedlens.evaluation.worst_photos import worst_photos
     from weedlens_app import score_figures as figures
 
-    dataset, split = _open(data, split)
+    dataset, split = _open(data, [model], split)
     detector = _load(model, crop, dataset, engine)
     classes, threshold = detector.crop.classes, detector.threshold
     outcomes = run_detector(detector, dataset, split)
@@ -103,8 +103,9 @@ def stress(
     from weedlens.evaluation import stress as stressing
     from weedlens_app.score_figures import page_of, stress_figure, stress_rows
 
-    dataset, split = _open(data, split)
-    detectors = {SHIPPED.get(name, name): _load(name, crop, dataset) for name in model or SHIPPED}
+    names = model or list(SHIPPED)
+    dataset, split = _open(data, names, split)
+    detectors = {SHIPPED.get(name, name): _load(name, crop, dataset) for name in names}
     results: dict[str, stressing.Stress] = {}
     for title, detector in detectors.items():
         with console.err.status(f"Stressing model {len(results) + 1} of {len(detectors)}"):
@@ -138,7 +139,7 @@ def export(
     loaded = read_model(model_path(model))
     with tempfile.TemporaryDirectory(prefix="weedlens-") as scratch:
         if data:
-            dataset, split = _open(data, None, ("val", "test"))
+            dataset, split = _open(data, [model], None, ("val", "test"))
             crop = crop or _crop_of(loaded.description, dataset)
         elif (crop := loaded.description.crop(crop).name) in SCENE_CROPS:
             dataset, split = drawn_dataset(crop, Path(scratch), {"val": range(DRAWN_SCENES)}), "val"
@@ -156,21 +157,27 @@ def export(
 
 
 def _open(
-    path: Path, split: str | None, preferred: tuple[str, ...] = ("test", "val")
+    path: Path, models: list[str], split: str | None, preferred: tuple[str, ...] = ("test", "val")
 ) -> tuple["Dataset", str]:
     from weedlens.datasets.opening import open_dataset
+    from weedlens.evaluation.holding_out import split_as_in_training
 
-    dataset = open_dataset(path)
+    own = [_described(model) for model in models if model not in SHIPPED]
+    dataset = split_as_in_training(open_dataset(path), own)
     return dataset, split or next(name for name in (*preferred, *dataset.splits) if dataset.splits.get(name))
 
 
 def _load(
     model: str, crop: str | None, dataset: "Dataset", engine: EngineName = "auto"
 ) -> "weedlens.Detector":
+    return weedlens.load(model, crop or _crop_of(_described(model), dataset), engine)
+
+
+def _described(model: str) -> "Description":
     from weedlens.models.model_file import read_model
     from weedlens.models.shipped import model_path
 
-    return weedlens.load(model, crop or _crop_of(read_model(model_path(model)).description, dataset), engine)
+    return read_model(model_path(model)).description
 
 
 def _crop_of(description: "Description", dataset: "Dataset") -> str | None:

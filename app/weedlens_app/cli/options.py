@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import BadParameter, Option
+from typer import Argument, BadParameter, Option
 
 from weedlens import WeedlensError
 from weedlens_app.cli import console
@@ -13,6 +13,7 @@ from weedlens_app.cli import console
 if TYPE_CHECKING:
     from weedlens.datasets.dataset import Dataset
 
+Data = Annotated[Path, Argument(help="A dataset: a folder, zip, data.yaml or COCO JSON.")]
 Roles = Annotated[
     list[str] | None,
     Option(

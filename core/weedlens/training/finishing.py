@@ -8,7 +8,7 @@ import numpy as np
 
 from weedlens.datasets.dataset import Dataset, Example
 from weedlens.detection.detector import Detector
-from weedlens.detection.engines.choice import make_engine, range_prefix
+from weedlens.detection.engines.choice import make_engine, range_prefix, runs_int8
 from weedlens.detection.framing import Framing
 from weedlens.evaluation.curves import Ranking
 from weedlens.evaluation.outcomes import Outcome, run_detector
@@ -72,22 +72,26 @@ def _finish_crop(model: Model, dataset: Dataset, with_stress: bool) -> Model:
     ]
     senses = fit_senses(exact, training, held_out)
     derived = {**model.derived, **activation_ranges(model, crop.name, tiles), **senses.arrays(crop.name)}
-    model = _with(replace(model, derived=derived), crop.model_copy(update={"int8": True}))
+    model = replace(model, derived=derived)
+    crop = crop.model_copy(update={"int8": _int8_holds(model, crop, dataset, outcomes)})
+    model = _with(model, crop)
 
     detector = Detector(model, crop.name, make_engine(model, crop.name))
-    exact_map50 = score_predictions(outcomes, crop.classes, crop.threshold).map50
-    scores = {"val": score(detector, dataset, "val")}
-    crop = crop.model_copy(update={"int8": "INT8" in detector.device})
-    if scores["val"].map50 < exact_map50 - INT8_TOLERANCE and crop.int8:
-        crop = crop.model_copy(update={"int8": False})
-        detector = Detector(model, crop.name, make_engine(_with(model, crop), crop.name))
-        scores = {"val": score(detector, dataset, "val")}
-    stored = {"val": scores["val"].model_dump(mode="json")}
+    stored = {"val": score(detector, dataset, "val").model_dump(mode="json")}
     if any(len(example.class_ids) for example in dataset.splits.get("test", ())):
         stored["test"] = score(detector, dataset, "test").model_dump(mode="json")
     if with_stress:
         stored["stress"] = stress(detector, dataset, [*stored][-1]).model_dump(mode="json")
     return _with(model, crop.model_copy(update={"scores": stored}))
+
+
+def _int8_holds(model: Model, crop: Crop, dataset: Dataset, exact: Sequence[Outcome]) -> bool:
+    """Tried on the CPU even where there is a GPU, since the model may go to a machine without one."""
+    if not runs_int8():
+        return False
+    rounded = run_detector(Detector(model, crop.name, make_engine(model, crop.name, "int8")), dataset, "val")
+    before, after = (score_predictions(one, crop.classes, crop.threshold).map50 for one in (exact, rounded))
+    return after >= before - INT8_TOLERANCE
 
 
 def best_threshold(outcomes: Sequence[Outcome], classes: int) -> float:

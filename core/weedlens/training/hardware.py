@@ -2,10 +2,12 @@
 
 import atexit
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 
 import torch
 
+from weedlens.errors import WeedlensError
 from weedlens.models.devices import best_device
 from weedlens.process import core_count, keep_freed_memory
 
@@ -32,10 +34,18 @@ class Hardware:
         return f"{place}, {str(self.half or torch.float32).removeprefix('torch.')}"
 
 
+def _usable(name: str) -> torch.device:
+    with suppress(RuntimeError):
+        device = torch.device(name)
+        count = {"cpu": 1, "cuda": torch.cuda.device_count(), "mps": torch.mps.device_count()}
+        if (device.index or 0) < count.get(device.type, 0):
+            return device
+    raise WeedlensError(f"This machine has no device {name!r}; leave it out to take the fastest.")
+
+
 def set_up_hardware(device: str | None = None) -> Hardware:
     """Claim the device and, under `torchrun`, join the other processes."""
-    chosen = torch.device(device or best_device())
-    half = None
+    chosen, half = _usable(device or best_device()), None
     if chosen.type == "cuda":
         chosen = torch.device("cuda", int(os.environ.get("LOCAL_RANK", chosen.index or 0)))
         torch.cuda.set_device(chosen)

@@ -11,6 +11,7 @@ from typing import Any
 import torch
 
 from weedlens.datasets.dataset import Dataset
+from weedlens.datasets.writing import check_outside
 from weedlens.errors import WeedlensError
 from weedlens.models.description import Crop, Description, PlantClass
 from weedlens.models.model_file import Model, weights_of
@@ -24,6 +25,8 @@ from weedlens.training.sizing import checked_input_size, suitable_input_size
 from weedlens.training.student import Student
 from weedlens.training.teacher import TEACHER, lessons_for
 from weedlens.training.transfer import start_from
+
+CHECKPOINT = "checkpoint.pt"
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,7 @@ def fit(
         for bank in banks if recipe.teacher else ():
             bank.lessons = lessons_for(bank, hardware, say)
         batches = Batches(banks, description, recipe, hardware.rank)
-        loop = Loop(student, batches, recipe, sum(map(len, banks)), out / "checkpoint.pt")
+        loop = Loop(student, batches, recipe, sum(map(len, banks)), out / CHECKPOINT)
         say(f"Resuming at step {loop.step} on {hardware}." if loop.step else f"Training on {hardware}.")
         trained = loop.run(report)
     stage = {
@@ -85,12 +88,12 @@ def _describe(plan: Plan) -> Description:
     names = [dataset.name.casefold() for dataset in plan.datasets]
     if len(set(names)) < len(names):
         raise WeedlensError(f"Each dataset is one crop and needs its own name, but got {', '.join(names)}.")
-    known = {crop.name: crop for crop in plan.start.description.crops} if plan.start else {}
+    known = {crop.name.casefold(): crop for crop in plan.start.description.crops} if plan.start else {}
     crops = []
     for dataset in plan.datasets:
         if not any(len(example.class_ids) for example in dataset.splits.get("train", ())):
             raise WeedlensError(f"{dataset.name} has no boxes to train on; see `weedlens data check`.")
-        old = known.get(dataset.name)
+        old = known.get(dataset.name.casefold())
         units = {plant.name: plant.unit for plant in old.classes} if old else {}
         units.update(plan.units)
         classes = tuple(
@@ -107,8 +110,7 @@ def _describe(plan: Plan) -> Description:
 def _claim_folder(out: Path, plan: Plan, description: Description, hardware: Hardware) -> None:
     """A dataset's folder is never written to, and a checkpoint is resumed only by the run that wrote it."""
     for dataset in plan.datasets:
-        if dataset.root and out.resolve().is_relative_to(dataset.root.resolve()):
-            raise WeedlensError(f"{out} is inside the dataset {dataset.name}; choose a folder outside it.")
+        check_outside(out, dataset.root)
     labels = hashlib.sha256()
     for example in (example for dataset in plan.datasets for example in dataset.splits["train"]):
         labels.update(example.xyxy_unit.tobytes() + example.class_ids.tobytes())
@@ -120,7 +122,7 @@ def _claim_folder(out: Path, plan: Plan, description: Description, hardware: Har
         "processes": hardware.world_size,
     }
     file = out / "run.json"
-    if (out / "checkpoint.pt").exists():
+    if (out / CHECKPOINT).exists():
         before = json.loads(file.read_text("utf-8")) if file.exists() else {}
         if changed := [key for key in settings if before.get(key) != settings[key]]:
             raise WeedlensError(

@@ -49,14 +49,21 @@ def int8_ranges(model: Model, crop: str | None) -> dict[str, tuple[float, float]
     return ranges
 
 
+def runs_int8() -> bool:
+    if not find_spec("openvino"):
+        return False
+    from weedlens.detection.engines.int8 import int8_is_exact
+
+    return int8_is_exact()
+
+
 def _fastest(model: Model, crop: str | None) -> str:
     if (device := best_device()) != "cpu":
         return device
     if not find_spec("openvino"):
         return "torch"
-    from weedlens.detection.engines.int8 import int8_is_exact
     from weedlens.detection.engines.openvino_engine import has_bfloat16
 
-    if model.description.crop(crop).int8 and int8_is_exact():
+    if model.description.crop(crop).int8 and runs_int8():
         return "int8"
     return "bf16" if has_bfloat16() else "fp32"

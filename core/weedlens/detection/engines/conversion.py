@@ -22,7 +22,9 @@ _tracing = threading.Lock()
 
 def conversion_folder(model: Model, ranges: Mapping[str, Range]) -> Path:
     """Changes with all that shapes the graph."""
-    sources = [Path(__file__).with_name(name).read_bytes() for name in ("graph.py", "int8.py")]
+    here = Path(__file__).parent
+    files = [here / "graph.py", here / "int8.py", *sorted((here.parents[1] / "models").rglob("*.py"))]
+    sources = [hashlib.sha256(file.read_bytes()).digest() for file in files]
     key = repr((model.fingerprint, sorted(ranges.items()), ov.__version__, version("weedlens"), sources))
     return cache_dir() / "openvino" / hashlib.sha256(key.encode()).hexdigest()[:24]
 

@@ -4,7 +4,7 @@ import queue
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, lru_cache
+from functools import cache, lru_cache, reduce
 from pathlib import Path
 from typing import Literal
 
@@ -84,7 +84,7 @@ def _seen(outputs: list[np.ndarray], classes: slice, floor: float) -> Seen:
     levels, first_cell = [], 0
     for level_scores, level_boxes in zip(logits[:3], logits[3:], strict=True):
         scores = level_scores.reshape(-1, level_scores.shape[2])[:, classes]
-        cells = np.unique((scores > floor).nonzero()[0])
+        cells = np.flatnonzero(reduce(np.maximum, scores.T) > floor)  # `max` is slow along a short axis.
         levels.append((first_cell + cells, scores[cells], level_boxes.reshape(len(scores), -1)[cells]))
         first_cell += len(scores)
     return Seen(Candidates(*map(np.concatenate, zip(*levels, strict=True))), signature.copy())
