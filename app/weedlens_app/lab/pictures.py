@@ -2,15 +2,13 @@
 
 import base64
 
-import cv2
-
 from weedlens.photos.photo import Rgb
 from weedlens.photos.pixels import fit
+from weedlens.survey.pictures import jpeg
 
 
 def data_url(rgb: Rgb, longest_px: int, quality: int = 85) -> str:
     """A JPEG that is no larger than `longest_px`."""
     if max(rgb.shape[:2]) > longest_px:
         rgb = fit(rgb, longest_px)
-    _, jpeg = cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality])
-    return "data:image/jpeg;base64," + base64.b64encode(jpeg.data).decode()
+    return "data:image/jpeg;base64," + base64.b64encode(jpeg(rgb, quality)).decode()

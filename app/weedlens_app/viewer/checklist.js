@@ -159,7 +159,7 @@ export class Checklist {
       return [hint("Drag a corner to adjust it, or tap four new ones."), sheet.ownFrame && h(".row", {}, own)];
     }
     if (mode === "draw") return hint(`Drag round each missed ${editor.label}, or tap it. Pick another class below.`);
-    if (!selected && sheet.waiting) return hint("The model has not seen this photo yet. Its boxes will appear here.");
+    if (!selected && sheet.waiting) return hint("The model has not seen this photo yet. Its boxes will appear here, and then you can check it.");
     if (!selected && sheet.doubts.includes("unfamiliar") && sheet.checkedBy === null) {
       return h("p.notice", {}, "This photo is unlike those that the model learnt. Look for missed plants with care.");
     }
@@ -203,7 +203,7 @@ export class Checklist {
     const title = "Accepts the remaining suggestions, and says that no plant is missing";
     const leave = () => editor.save({ action: "leave out", left_out: !leftOut });
     return [
-      button(".primary", checkedBy === null ? "Checked, go on" : "Go on", "Enter", () => editor.checkAndGoOn(), { title }),
+      button(".primary", editor.checkable ? "Checked, go on" : "Go on", "Enter", () => editor.checkAndGoOn(), { title }),
       h(
         ".row",
         {},

@@ -123,7 +123,7 @@ class Review {
   /** The cards are sorted again only at the end, so that they do not move under the reviewer's hand. */
   #showProgress({ waiting, fault }) {
     this.waiting.hidden = !waiting;
-    this.waiting.textContent = fault || `The model has ${waiting} to go. You can start checking now.`;
+    this.waiting.textContent = fault || `The model has ${waiting} to go. You can check those that it has seen.`;
     clearTimeout(this.#poll);
     if (!waiting || fault) return;
     this.#poll = setTimeout(async () => {

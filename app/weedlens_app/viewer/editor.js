@@ -143,8 +143,13 @@ export class Editor {
     this.save({ action: "frame", corners: this.sheet.frame });
   }
 
+  /** Until the model has seen the photo it has no boxes, and a check would vouch for a count of zero. */
+  get checkable() {
+    return this.sheet.checkedBy === null && !this.sheet.waiting;
+  }
+
   checkAndGoOn() {
-    if (this.sheet.checkedBy === null) {
+    if (this.checkable) {
       const shown = this.sheet.plants.filter(({ status }) => status === "suggested").map(({ key }) => key);
       this.sheet.checkedBy = this.page.reviewer;
       this.save({ action: "check", shown });

@@ -31,7 +31,7 @@ def estimate_density(counts: Sequence[int], areas_m2: Sequence[float]) -> Densit
     from scipy.special import gammaincinv, stdtrit  # Slow to import, and only needed with a scale.
 
     squares = (plants - total / ground * areas) ** 2
-    if squares.sum() < 1e-9:  # No spread was seen, as in a clean field: chance alone is the least there is.
+    if squares.sum() < 1e-9:  # No spread to measure, as in a clean field, so assume that of chance.
         patch = 1.0
     else:
         # A variance that rests on a few stops is itself unsure (Satterthwaite), so t widens further.

@@ -22,6 +22,7 @@ from weedlens_app.settings import MEGABYTE, ListedModel, Settings, available_mod
 PUBLIC_VISITS = 5
 PUBLIC_VISITOR_MB = 400
 PUBLIC_KEEP_HOURS = 24
+CORRECTIONS_HEADROOM = 1.1
 SCANS_AT_ONCE = 2
 
 
@@ -57,19 +58,22 @@ class Desk:
                     shutil.rmtree(folder, ignore_errors=True)
             self._visits = {path: visit for path, visit in self._visits.copy().items() if path.exists()}
 
-    def make_room(self, shelf: Shelf, size_bytes: int = 0, new_visit: bool = False) -> None:
-        """On a public server, refuse what is over a limit."""
+    def make_room(
+        self, shelf: Shelf, size_bytes: int = 0, new_visit: bool = False, correction: bool = False
+    ) -> None:
+        """On a public server, refuse what is over a limit. A full disk still has room for corrections."""
         if not self.settings.public:
             return
         with self._lock:
             sizes = {path: path.stat().st_size for path in self._visitors_dir.glob(f"*/*{SUFFIX}")}
         own = [size for path, size in sizes.items() if path.parent == shelf.folder]
-        if sum(own) + size_bytes > PUBLIC_VISITOR_MB * MEGABYTE or len(own) + new_visit > PUBLIC_VISITS:
+        unit = MEGABYTE * (CORRECTIONS_HEADROOM if correction else 1)
+        if sum(own) + size_bytes > PUBLIC_VISITOR_MB * unit or len(own) + new_visit > PUBLIC_VISITS:
             raise WeedlensError(
                 f"This server keeps {PUBLIC_VISITS} visits and {PUBLIC_VISITOR_MB} MB for each visitor; "
                 "download a visit and delete it, or run weedlens on your own machine."
             )
-        if sum(sizes.values()) + size_bytes > self.settings.limits.disk_mb * MEGABYTE:
+        if sum(sizes.values()) + size_bytes > self.settings.limits.disk_mb * unit:
             raise WeedlensError("This server is full; try later, or run weedlens on your own machine.")
 
     def listed(self, model: ModelChoice) -> ListedModel:

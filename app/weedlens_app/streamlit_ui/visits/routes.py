@@ -168,7 +168,7 @@ def _sheet(call: Call) -> dict[str, Any]:
 
 def _edit(call: Call) -> dict[str, Any]:
     message = EditMessage.model_validate_json(call.body.read())
-    call.desk.make_room(call.shelf, call.size_bytes)
+    call.desk.make_room(call.shelf, call.size_bytes, correction=True)
     review = call.visit.edit(
         call.photo_id, message.edit, Reviewer(message.reviewer, message.session), message.seen
     )
@@ -177,11 +177,18 @@ def _edit(call: Call) -> dict[str, Any]:
 
 def _add_class(call: Call) -> dict[str, Any]:
     message = ClassMessage.model_validate_json(call.body.read())
+    call.desk.make_room(call.shelf, call.size_bytes, correction=True)
     return call.visit.add_class(message.name, message.role).model_dump()
 
 
 def _share_frame(call: Call) -> dict[str, Any]:
-    call.visit.configure(frame=call.visit.review(call.photo_id).frame)
+    review = call.visit.review(call.photo_id)
+    if review.frame and review.area_m2 != review.settings.frame_m2:
+        raise WeedlensError(
+            f"This frame is {review.area_m2:g} m², but the visit's is {review.settings.frame_m2:g} m²; "
+            "set the visit's frame area on the Photos page first."
+        )
+    call.visit.configure(frame=review.frame)
     return {}
 
 

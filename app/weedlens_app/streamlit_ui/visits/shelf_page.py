@@ -9,7 +9,7 @@ from weedlens.survey.species import counted
 from weedlens.survey.tuning import Tuning
 from weedlens.survey.visit_file import SUFFIX
 from weedlens_app.report.rendering import part
-from weedlens_app.settings import available_models
+from weedlens_app.settings import available_models, crops_of
 from weedlens_app.streamlit_ui.embedding import viewer
 from weedlens_app.streamlit_ui.session import current_settings
 from weedlens_app.streamlit_ui.visits import current
@@ -37,12 +37,11 @@ def show() -> None:
 
 def _start() -> None:
     models = available_models(current_settings())
-    crops = list(dict.fromkeys(crop for model in models for crop in model.crops))
     with st.form("start", enter_to_submit=False):
         field = st.text_input("Field", max_chars=200, placeholder="North paddock")
         crop = st.selectbox(
             "Crop",
-            crops,
+            crops_of(models),
             index=None,
             accept_new_options=True,
             placeholder="Choose one, or type another",
@@ -71,15 +70,15 @@ def _entry(key: str) -> None:
         heading, photos = part("heading", visit.settings()), visit.photo_count()
     except WeedlensError as error:
         current.notes([str(error)], "error")
-        return
-    st.html(heading)
-    st.caption(counted(photos, "photo"), width="content")
-    if st.button("Open", key=f"open/{key}"):
-        current.go_to("review" if photos else "photos", key)
+    else:
+        st.html(heading)
+        st.caption(counted(photos, "photo"), width="content")
+        if st.button("Open", key=f"open/{key}"):
+            current.go_to("review" if photos else "photos", key)
     with st.popover("Delete", type="tertiary"):
         st.write("This deletes the visit with its copies of the photos and all its corrections.")
         if st.button("Delete for good", key=f"delete/{key}", type="primary"):
-            Tuning(visit.path).clear()
+            Tuning(current.shelf().path(key)).clear()
             current.shelf().delete(key)
             st.rerun()
 
