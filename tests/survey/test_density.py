@@ -63,13 +63,14 @@ def test_an_unfamiliar_photo_blocks_the_verdict_until_it_is_checked(checked, ver
     assert summarise(stops, DOCK).verdict(5) == verdict
 
 
-def test_all_weeds_leaves_out_the_crop_and_stops_that_were_not_searched_for_each():
+def test_all_weeds_leaves_out_the_crop_and_is_never_below_while_a_kind_was_not_sought():
     classes = [PlantClass(name="maize", role="crop"), DOCK, PlantClass(name="sedge", role="weed")]
     stops = [Stop({"maize": 9, "dock": 1, "sedge": 2}, 1), Stop({"maize": 9, "dock": 5}, 1)]
     rows = [summarise(stops, *group) for group in class_groups(classes)]
     assert [(s.plant.name, s.plants, s.stops) for s in rows] == [
-        ("all weeds", 3, 1),
+        ("all weeds", 8, 2),
         ("dock", 6, 2),
         ("sedge", 2, 1),
         ("maize", 18, 2),
     ]
+    assert [rows[0].verdict(1e9), rows[1].verdict(1e9)] == ["too uncertain", "below"]

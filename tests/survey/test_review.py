@@ -131,7 +131,8 @@ def test_a_class_that_the_model_does_not_know_is_not_absent_from_unchecked_photo
     edit(visit, 2, key="drawn/1", label="sedge", xyxy=box(3))
     edit(visit, 2, "check")
     densities = {s.plant.name: s.density.per_m2 for s in Answers.of(visit).species}
-    assert densities == {"all weeds": 2, "dock": 2.5, "sedge": 1, "maize": 0.5}
+    assert densities == {"all weeds": 3, "dock": 2.5, "sedge": 1, "maize": 0.5}
+    assert any("does not look for sedge" in caution for caution in Answers.of(visit).cautions)
     with pytest.raises(WeedlensError, match=r"used on b\.png"):
         visit.remove_class("sedge")
 

@@ -86,6 +86,8 @@ def settings_rows(answers: Answers) -> dict[str, str]:
 
 def treatment_table(trial: Trial, label: str) -> Rows:
     def control(name: str, value: float | None) -> str:
+        if trial.untreated is None:
+            return "–"
         return "check" if name == trial.untreated else "undefined" if value is None else f"{value:.1f}%"
 
     return [

@@ -99,9 +99,15 @@ class Answers:
         unscaled = sum(review.area_m2 is None for review in included)
         blind = sum(stop.blind for stop in stops)
         left_out = sum(review.corrections.left_out for review in self.reviews)
+        sought = {plant.name for plant in self.settings.model.classes} if self.settings.model else set()
+        by_hand = ", ".join(plant.name for plant in self.settings.all_classes if plant.name not in sought)
         cautions = [
             (True, unfamiliar_note(sum(stop.doubtful for stop in stops) - blind, blind)),
             (unchecked, f"Nobody has checked the model's counts in {counted(unchecked, 'photo')}."),
+            (
+                unchecked and by_hand,
+                f"The model does not look for {by_hand}, so only the checked photos count for that.",
+            ),
             (
                 unseen,
                 f"The counts leave out {counted(unseen, 'photo')} that no model or person has been through.",

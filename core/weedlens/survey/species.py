@@ -31,15 +31,17 @@ class Stop:
         return self.doubtful and not any(self.counts.values())
 
     def count(self, labels: Sequence[str]) -> int | None:
-        """The plants of these classes, or None if this stop says nothing about one of them."""
-        if self.blind or not labels or any(label not in self.counts for label in labels):
-            return None
-        return sum(self.counts[label] for label in labels)
+        """The plants of these classes, or None if this stop says nothing about any of them."""
+        counts = [self.counts[label] for label in labels if label in self.counts]
+        return sum(counts) if counts and not self.blind else None
 
 
 @dataclass(frozen=True)
 class Species:
-    """What the stops say of one class. `left_out` stops are in no figure; `doubtful` ones are in all."""
+    """What the stops say of one class. `left_out` stops are in no figure; `doubtful` ones are in all.
+
+    For a group, `partial` stops were searched for only some of its classes, so the figures may be too low.
+    """
 
     plant: PlantClass
     plants: int
@@ -51,6 +53,7 @@ class Species:
     checked_plants: int
     doubtful: int
     left_out: int
+    partial: int
 
     def verdict(self, threshold_per_m2: float) -> Verdict | None:
         """Where the field stands against a threshold; None without a density."""
@@ -62,7 +65,7 @@ class Species:
             return "too uncertain"
         if density.low > threshold_per_m2:
             return "above"
-        return "below" if density.high < threshold_per_m2 else "too uncertain"
+        return "below" if density.high < threshold_per_m2 and not self.partial else "too uncertain"
 
 
 def class_groups(classes: Sequence[PlantClass]) -> list[tuple[PlantClass, list[str]]]:
@@ -90,6 +93,7 @@ def summarise(stops: Sequence[Stop], plant: PlantClass, labels: Sequence[str] = 
         checked_plants=sum(count for stop, count in counted if stop.checked),
         doubtful=sum(stop.doubtful for stop, _ in counted),
         left_out=sum(stop.blind for stop in stops),
+        partial=sum(not stop.counts.keys() >= set(labels) for stop, _ in counted),
     )
 
 
