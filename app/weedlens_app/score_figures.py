@@ -13,6 +13,7 @@ from weedlens.evaluation.scoring import Accuracy, Scores
 from weedlens.evaluation.stress import Stress
 
 LINE_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+LEAST_PHOTOS_FOR_INTERVAL = 10
 STRESS_AXES = {"brightness": "Brightness α", "occlusion": "Share of each plant hidden"}
 
 Row = dict[str, str]
@@ -20,24 +21,30 @@ Row = dict[str, str]
 
 def score_rows(scores: Scores) -> list[Row]:
     """A row a class, then their mean."""
-    return [*(_accuracy_row(row.name, row) for row in scores.classes), _accuracy_row("all", scores)]
+    rows = [*((row.name, row) for row in scores.classes), ("all", scores)]
+    return [_accuracy_row(name, accuracy, scores.photos) for name, accuracy in rows]
 
 
-def _accuracy_row(name: str, accuracy: Accuracy) -> Row:
+def _accuracy_row(name: str, accuracy: Accuracy, photos: int) -> Row:
     return {
         "Class": name,
         "Boxes": str(accuracy.boxes),
         "Precision": f"{accuracy.precision:.3f}",
         "Recall": f"{accuracy.recall:.3f}",
         "F1": f"{accuracy.f1:.3f}",
-        "mAP50 (95%)": with_interval(accuracy),
+        "mAP50 (95%)": f"{accuracy.map50:.3f} ({interval(accuracy, photos)})",
         "mAP50-95": f"{accuracy.map50_95:.3f}",
     }
 
 
-def with_interval(accuracy: Accuracy) -> str:
+def with_interval(scores: Scores) -> str:
+    return score_rows(scores)[-1]["mAP50 (95%)"]
+
+
+def interval(accuracy: Accuracy, photos: int) -> str:
+    """Resampling a handful of photos gives an interval that is far too narrow."""
     low, high = accuracy.map50_interval
-    return f"{accuracy.map50:.3f} ({low:.2f}–{high:.2f})"
+    return f"{low:.2f}–{high:.2f}" if photos >= LEAST_PHOTOS_FOR_INTERVAL else "too few photos"
 
 
 def count_summary(scores: Scores) -> str:

@@ -55,6 +55,7 @@ def test_fine_tuning_gives_a_model_that_the_apps_list_scored_on_photos_kept_out(
     assert status.old.photos == status.new.photos == len(status.held_out) > 0
     listed = available_models(Settings(models_dir=tmp_path))[-1]
     assert (listed.title, listed.crops) == ("my-teff", ["teff"])
+    assert listed.description.crops[0].scores["test"]["map50"] == status.new.map50
     assert listed.description.training[-1]["photos"]["teff"] <= 10 - len(status.held_out) - 2
     assert list(weedlens.load(listed.path).detect(painted()).counts) == ["sedge"]
     with pytest.raises(weedlens.WeedlensError, match="my-teff already"):

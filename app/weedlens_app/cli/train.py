@@ -188,10 +188,12 @@ def _given(**values: object) -> dict[str, Any]:
 def _show(path: Path) -> None:
     from weedlens.evaluation.scoring import Scores
     from weedlens.models.model_file import read_model
+    from weedlens.survey.species import counted
     from weedlens_app.score_figures import score_rows
 
     for crop in read_model(path).description.crops:
         if "val" in crop.scores:
-            title = f"{crop.name}, val photos, at confidence {crop.threshold:.2f}"
-            console.print_table(score_rows(Scores.model_validate(crop.scores["val"])), title)
+            scores = Scores.model_validate(crop.scores["val"])
+            title = f"{crop.name}, {counted(scores.photos, 'val photo')}, at confidence {crop.threshold:.2f}"
+            console.print_table(score_rows(scores), title)
     console.out.print(f"Saved {path}", soft_wrap=True)

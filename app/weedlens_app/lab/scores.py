@@ -9,10 +9,11 @@ from weedlens.evaluation.scoring import Scores
 from weedlens.evaluation.stress import Stress
 from weedlens.survey.species import counted
 from weedlens_app.lab.questions import Json
-from weedlens_app.score_figures import count_summary, score_rows, stress_figure
+from weedlens_app.score_figures import count_summary, interval, score_rows, stress_figure
 from weedlens_app.settings import ListedModel
 
 SPLITS = {"test": "that it never saw", "val": "from its validation set"}
+COLUMNS = ("Class", "mAP50 (95%)", "Precision", "Recall", "Boxes")  # as many as fit on a card
 STRESS_TITLES = {"brightness": "In dim light and glare", "occlusion": "With part of each plant hidden"}
 
 
@@ -35,11 +36,11 @@ def _card(stored: Json) -> Json:
     for split, kind in SPLITS.items():
         with suppress(KeyError, ValidationError):
             scores = Scores.model_validate(stored[split])
-            low, high = scores.map50_interval
+            photos = counted(scores.photos, "photo")
             return {
                 "map50": f"{scores.map50:.2f}",
-                "note": f"mAP50 ({low:.2f}–{high:.2f}) on {counted(scores.photos, 'photo')} {kind}",
-                "rows": score_rows(scores),
+                "note": f"mAP50 ({interval(scores, scores.photos)}) on {photos} {kind}",
+                "rows": [{column: row[column] for column in COLUMNS} for row in score_rows(scores)],
                 "counts": count_summary(scores),
             }
     return {"note": "This model file carries no scores. Measure it with the command weedlens evaluate."}

@@ -63,6 +63,8 @@ def fine_tune(order: Order, scratch: Path, tell: Callable[..., None]) -> None:
     def report(progress: Progress) -> None:
         left = f"about {max(1, round(progress.seconds_left / 60))} min left"
         tell(fraction=progress.fraction, message=f"Training on {len(splits['train'])} photos: {left}.")
+        if progress.fraction >= 1:
+            tell(message="Choosing the new model's threshold.")
 
     plan = Plan(
         [replace(dataset, splits=pieces)],
@@ -72,11 +74,12 @@ def fine_tune(order: Order, scratch: Path, tell: Callable[..., None]) -> None:
         {dataset.name: size},
         start,
     )
-    trained = read_model(train(plan, scratch / "run", report, lambda text: tell(message=text)))
+    trained = read_model(train(plan, scratch / "run", report))
     crop = trained.description.crops[0].model_copy(update={"classes": classes})  # With the visit's units.
-    trained = replace(trained, description=trained.description.model_copy(update={"crops": (crop,)}))
     tell(message="Comparing the old model and the new.")
     old, new = (_score(*pair, splits["test"], classes) for pair in ((start, old_crop), (trained, crop)))
+    crop = crop.model_copy(update={"scores": {**crop.scores, "test": new.model_dump(mode="json")}})
+    trained = replace(trained, description=trained.description.model_copy(update={"crops": (crop,)}))
     signal.signal(signal.SIGINT, lambda *_: None)  # Too late to cancel.
     write_model(trained, order.out)
     tell(state="done", message=f"Saved as {order.out.stem}.", old=old, new=new)

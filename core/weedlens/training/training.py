@@ -25,6 +25,9 @@ def train(
     hardware, path = set_up_hardware(device), out / f"{plan.architecture}{SUFFIX}"
     if path.exists() and not (out / CHECKPOINT).exists():
         raise WeedlensError(f"{path} exists and would be replaced; choose another folder.")
+    for dataset in plan.datasets:
+        sizes = ", ".join(f"{len(photos):,} {split}" for split, photos in dataset.splits.items())
+        say(f"Photos of {dataset.name}: {sizes}.")
     model = fit(plan, out, report, say, hardware)
     if hardware.rank == 0 and not _is_finished(path, model):
         write_model(model, path)  # The weights are safe even if finishing is interrupted.

@@ -51,7 +51,7 @@ def _order(visit: Visit, busy: bool) -> None:
         name = st.text_input(
             "Name of the new model", safe_stem(f"{settings.crop} {settings.field}", "mine"), 55
         )
-        minutes = st.number_input("Minutes of training", 0.1, 1440.0, 10.0, 5.0, "%g")
+        minutes = st.number_input("Minutes of training", 1.0, 1440.0, 10.0, 5.0, "%g")
         asked = st.form_submit_button("Start fine-tuning", type="primary", disabled=busy or server.public)
     if asked and not server.public:
         with current.showing_refusals():
@@ -74,8 +74,7 @@ def _comparison(visit: Visit, status: Status) -> None:
     assert old and new
     st.subheader(f"On {counted(new.photos, 'photo')} kept out of training", anchor=False)
     st.html(part("table", [_row(f"Old: {status.order.start_title}", old), _row(f"New: {path.stem}", new)]))
-    if new.map50 < old.map50:
-        current.notes(["The new model scores lower. Check more photos, or train for longer."])
+    current.notes(_cautions(old, new, [plant.name for plant in visit.settings().all_classes]))
     st.caption(
         f"These photos hold {new.weeds_per_photo:.1f} weeds each on average. Few photos give a rough "
         "comparison, and boxes accepted as they were favour the model that suggested them."
@@ -85,7 +84,7 @@ def _comparison(visit: Visit, status: Status) -> None:
     listed = next((model for model in available_models(current_settings()) if model.path == path), None)
     if listed is None:
         return
-    st.text(f"Both apps now list it as {listed.title}. For the command line: --model {path}")
+    st.text(f"The apps list it as {listed.title}. For the command line: --model {path}")
     if st.button("Use the new model for this visit", type="primary"):
         visit.configure(
             model=choice_of(read_model(path), listed.description.crops[0], listed.title), confidence=None
@@ -93,10 +92,20 @@ def _comparison(visit: Visit, status: Status) -> None:
         current.go_to("photos")
 
 
+def _cautions(old: Scores, new: Scores, classes: list[str]) -> list[str]:
+    cautions = []
+    if new.map50 <= old.map50:
+        cautions.append("The new model scores no higher. Check more photos, or train for longer.")
+    found = {row.name for row in new.classes if row.recall}
+    if unproven := ", ".join(name for name in classes if name not in found):
+        cautions.append(f"It has not shown that it finds {unproven}, so do not trust a count of zero there.")
+    return cautions
+
+
 def _row(title: str, scores: Scores) -> dict[str, str]:
     return {
         "Model": title,
-        "Weed count off by, a photo": f"{scores.count_error:.1f}",
+        "Error in a photo's weed count": f"{scores.count_error:.1f}",
         "Plants found": f"{scores.recall:.0%}",
         "Boxes right": f"{scores.precision:.0%}",
         "mAP50 (95%)": with_interval(scores),
