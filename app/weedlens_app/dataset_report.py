@@ -10,6 +10,7 @@ import numpy as np
 from weedlens.datasets.checking import Check, Twins, name_in
 from weedlens.datasets.dataset import Dataset, Example
 from weedlens.process import cache_dir
+from weedlens.survey.species import counted
 from weedlens.survey.tables import Row, Table
 from weedlens_app.contact_sheet import COLUMNS, contact_sheet, varied_examples
 
@@ -47,7 +48,7 @@ def twin_sentences(check: Check) -> list[str]:
         return ["No twins: no photo is a copy of another."]
     dataset, sizes = check.dataset, [len(group.examples) for group in check.twins]
     pairs = sum(size * (size - 1) // 2 for size in sizes)
-    sentences = [f"Twins: {sum(sizes)} photos are copies of {len(sizes)} ({pairs} pairs)."]
+    sentences = [f"Twins: {sum(sizes)} photos are copies of {len(sizes)} ({counted(pairs, 'pair')})."]
     for split, into in (("val", "train"), ("test", "train"), ("test", "val")):
         if leaked := check.leaked(split, into):
             total = len(dataset.splits[split])

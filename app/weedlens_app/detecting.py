@@ -8,6 +8,7 @@ from weedlens.survey.species import counted, rounded, unfamiliar_note
 from weedlens_app.annotating import annotate
 
 UNFAMILIAR_TAG = "Unfamiliar photo: do not trust the counts"
+NAMED_COPIES = 5
 
 
 def draw_plants(rgb: Rgb, plants: Plants) -> Rgb:
@@ -24,10 +25,10 @@ def species_rows(batch: Batch) -> list[dict[str, str]]:
     return [
         {
             "Class": species.plant.name,
-            "Role": species.plant.role,
             "Count": f"{species.plants:,} {species.plant.unit}" if species.stops else "unknown",
-            "In photos": f"{species.infested} of {species.stops}",
             **({"Per m² (95% interval)": with_interval(species.density)} if scaled else {}),
+            "In photos": f"{species.infested} of {species.stops}",
+            "Role": species.plant.role,
         }
         for species in batch.species
     ]
@@ -51,13 +52,22 @@ def batch_summary(batch: Batch) -> str:
 
 
 def batch_warning(batch: Batch) -> str:
-    """Empty unless some photos are unfamiliar."""
+    """Empty unless some photos are unfamiliar, or copies."""
+    return "\n".join(filter(None, [_unfamiliar_warning(batch), _copies_warning(batch.copies)]))
+
+
+def _copies_warning(copies: tuple[str, ...]) -> str:
+    names = ", ".join([*copies[:NAMED_COPIES], *["…"] * (len(copies) > NAMED_COPIES)])
+    return f"The totals count {counted(len(copies), 'duplicate photo')} again: {names}" if copies else ""
+
+
+def _unfamiliar_warning(batch: Batch) -> str:
     if not batch.unfamiliar:
         return ""
     first = batch.species[0]
     return (
         f"{batch.unfamiliar:,} of {counted(batch.read, 'photo')} {'is' if batch.unfamiliar == 1 else 'are'} "
-        "unfamiliar: unlike what the model learnt for this crop, so do not trust the totals yet. "
+        "unfamiliar: unlike what the model learnt for this crop, so do not trust those counts. "
         f"{unfamiliar_note(first.doubtful, first.left_out)} "
-        "photos.csv marks them. Pick another crop, or check them in `weedlens review`."
+        "photos.csv marks them. See that the crop is right, or check them in a visit (weedlens review)."
     )

@@ -56,6 +56,12 @@ def test_the_three_tables_hold_the_known_counts_and_a_bad_file_is_refused_by_nam
     assert float(dock["per_m2_low"]) < float(dock["per_m2"]) == pytest.approx(4 / 1.5)
 
 
+def test_a_copy_of_a_photo_is_named(tmp_path):
+    for name, docks in {"a.png": 1, "b.png": 2, "c.png": 1}.items():
+        (tmp_path / name).write_bytes(painted(docks))
+    assert detect_photos(PaintDetector(), find_photos([tmp_path]), tmp_path / "out").copies == ("c.png",)
+
+
 def test_no_scale_no_density(folder):
     dock = run(folder, {"a.png": painted(2), "b.png": painted(1)})["summary"][1]
     assert (dock["plants"], dock["per_m2"], dock["per_m2_low"], dock["per_m2_high"]) == ("3", "", "", "")

@@ -105,6 +105,8 @@ def _show_splits(dataset: "Dataset", title: str) -> None:
     from weedlens_app.dataset_report import split_rows
 
     console.print_table(split_rows(dataset), title)
+    if list(dataset.splits) == ["train"]:
+        console.out.print("It has no split; `weedlens train` will make one.")
 
 
 def _show_faults(result: "Check") -> None:

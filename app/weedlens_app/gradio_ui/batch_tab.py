@@ -61,13 +61,14 @@ def batch_tab(settings: Settings, gpu: GpuWrapper | None) -> None:
 
     def show(*given: Any) -> tuple[Any, ...]:
         outcome = run(*given)
+        summary = f"{given[2]} for {given[1]}. {batch_summary(outcome.batch)} Ran on: {outcome.device}."
         rows = species_rows(outcome.batch)
         refusals = [result.message for result in outcome.results if result.plants is None][:SHOWN_REFUSALS]
         warning = "\n".join(filter(None, [batch_warning(outcome.batch), *refusals]))
         pictures = [(str(result.picture), _caption(result)) for result in outcome.results if result.picture]
         return (
             gr.Markdown(visible=False),
-            gr.Textbox(f"{batch_summary(outcome.batch)} Ran on: {outcome.device}.", visible=True),
+            gr.Textbox(summary, visible=True),
             gr.Textbox(warning, visible=bool(warning)),
             gr.Dataframe(
                 {"headers": list(rows[0]), "data": [list(row.values()) for row in rows]}, visible=True

@@ -49,5 +49,5 @@ class Shelf:
 
     def _load(self, path: Path, crops: tuple[str, ...], changed_ns: int) -> dict[str, Detector]:
         detectors: dict[str, Detector] = {crop: weedlens.load(path, crop) for crop in crops}
-        self.device = detectors[crops[0]].device
+        self.device = self.device or detectors[crops[0]].device
         return detectors

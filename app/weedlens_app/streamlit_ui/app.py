@@ -5,6 +5,7 @@ import streamlit as st
 from weedlens_app import wording
 from weedlens_app.settings import Settings
 from weedlens_app.streamlit_ui.embedding import viewer
+from weedlens_app.streamlit_ui.visits import current
 from weedlens_app.streamlit_ui.visits.pages import visit_pages
 from weedlens_app.web.files import VIEWER_DIR
 
@@ -26,6 +27,8 @@ def show(settings: Settings) -> None:
 
 
 def _lab() -> None:
+    label = "Scouting a whole field? Start a visit"
+    st.page_link(current.page("visits"), label=label, icon=":material/arrow_forward:")
     viewer("lab", key="lab", lasts=True)
 
 

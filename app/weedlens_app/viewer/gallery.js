@@ -52,8 +52,9 @@ export class Gallery {
     return this.#cards.filter(FILTERS[this.#filter]);
   }
 
+  /** From an unchecked photo the way leads only through the others that are left. */
   #open(card) {
-    const ids = this.#shown().map(({ id }) => id);
+    const ids = this.#shown().filter((other) => open(other) || !open(card)).map(({ id }) => id);
     this.onOpen(ids, ids.indexOf(card.id));
   }
 

@@ -33,14 +33,14 @@ export function toolbar(session) {
 
 export function welcome(session) {
   const picker = filePicker("button.primary", "Choose a photo", { ...PHOTO, name: "first-photo" }, (file) => session.open(file));
-  const [heading, limits, device] = [h("h2"), h("p.muted"), h("p.muted")];
+  const [heading, limits, invitation, device] = [h("h2"), h("p.muted"), h("h3"), h("p.muted")];
   const examples = gallery(session, ".gallery");
   const icon = h("img", { src: new URL("icon.svg", import.meta.url).href, alt: "", width: 52 });
   const element = h(
     ".welcome",
     { hidden: true },
     h(".drop", {}, icon, heading, h("p", {}, "Pick your crop, then drop in a photo that looks straight down at the field."), picker.element, limits),
-    h("h3", {}, "Or try an example"),
+    invitation,
     examples.element,
     device,
   );
@@ -48,6 +48,7 @@ export function welcome(session) {
     element.hidden = Boolean(session.photo);
     if (session.photo) return;
     fill(heading, session.busy.has("photo") ? "Opening your photo…" : "How many weeds are in your photo?");
+    fill(invitation, session.gallery ? "Or try an example" : "Getting the examples…");
     fill(limits, session.catalogue.limits);
     fill(device, session.status.device && `Running on: ${session.status.device}`);
     examples.show();

@@ -1,5 +1,6 @@
 """A folder of photos to three tables and annotated pictures: the work of `weedlens detect`."""
 
+import hashlib
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -47,17 +48,22 @@ class PhotoResult:
     latitude: float | None = None
     longitude: float | None = None
     picture: Path | None = None
+    digest: bytes = b""  # the same for copies of one photo
 
 
 @dataclass(frozen=True)
 class Batch:
-    """The totals of a run. `views` counts the photos that were read, by the view used."""
+    """The totals of a run. `views` counts the photos that were read, by the view used.
+
+    `copies` names the photos that repeat an earlier one. They are counted like any other.
+    """
 
     species: tuple[Species, ...]
     views: Counter[str]
     refused: int
     unfamiliar: int
     green_cover_pct: float | None
+    copies: tuple[str, ...]
 
     @property
     def read(self) -> int:
@@ -94,6 +100,8 @@ def detect_photos(
     path_for = picture_namer(out / PICTURES_FOLDER)
     jobs = ((photo, path_for(photo.name) if draw else None) for photo in found)
     stops, covers, views = [], [], Counter[str]()
+    first_with: dict[bytes, str] = {}
+    copies = []
     with (
         _table(out / "summary.csv", SUMMARY_COLUMNS) as summary,
         _table(out / "photos.csv", PHOTO_COLUMNS) as photos,
@@ -107,12 +115,14 @@ def detect_photos(
                 stops.append(Stop(plants.counts, area_m2, unfamiliar=plants.unfamiliar))
                 covers.append(result.green_cover_pct or 0)
                 views[plants.view] += 1
+                if first_with.setdefault(result.digest, result.name) != result.name:
+                    copies.append(result.name)
             report(result)
         species = tuple(summarise(stops, plant) for plant in detector.crop.classes)
         summary.add(map(summary_row, species))
     unfamiliar = sum(stop.unfamiliar for stop in stops)
     cover = sum(covers) / len(covers) if covers else None
-    return Batch(species, views, len(found) - len(stops), unfamiliar, cover)
+    return Batch(species, views, len(found) - len(stops), unfamiliar, cover, tuple(copies))
 
 
 def _look(
@@ -129,14 +139,16 @@ def _look(
     except WeedlensError as error:
         return PhotoResult(found.name, str(error))
     rgb = working_copy(photo.rgb)
-    cover = cover_pct(green_mask(rgb))
+    cover, digest = cover_pct(green_mask(rgb)), hashlib.sha256(rgb[::4].tobytes()).digest()
     if draw and picture:
         # Seedlings in a wide frame would be specks in the working copy.
         if (longest := min(max(plants.framing.canvas_wh), WIDE_PICTURE_PX)) > 1.2 * WORKING_PX:
             rgb = fit(read_photo(photo, longest_px=longest).rgb, longest)
         write_picture(draw(rgb, plants), picture)
     place = photo.metadata
-    return PhotoResult(found.name, plants.warning, plants, cover, place.latitude, place.longitude, picture)
+    return PhotoResult(
+        found.name, plants.warning, plants, cover, place.latitude, place.longitude, picture, digest
+    )
 
 
 def _photo_row(result: PhotoResult, area_m2: float | None) -> Row:

@@ -126,7 +126,8 @@ def test_a_whole_visit_from_upload_through_corrections_and_a_restart_to_the_repo
         ana.go("Hand over")
         with zipfile.ZipFile(ana.download(ana.button("CSV tables"))) as tables:
             summary = {
-                r["label"]: r for r in csv.DictReader(tables.read("summary.csv").decode().splitlines())
+                r["label"]: r
+                for r in csv.DictReader(tables.read("summary.csv").decode("utf-8-sig").splitlines())
             }
         assert float(summary["arrowhead"]["per_m2"]) == pytest.approx(per_m2)
         assert int(summary["arrowhead"]["model_plants"]) == sum(counts) + 1

@@ -25,6 +25,9 @@ def show() -> None:
     visit = current.headed_visit()
     answers = answers_of(visit)
     current.notes(answers.cautions)
+    if any(review.area_m2 is None for review in answers.included):
+        label = "For densities, give a scale, or mark each photo's frame as you review it"
+        st.page_link(current.page("photos"), label=label, icon=":material/straighten:")
     if answers.duplicates and st.button("Leave the duplicates out"):
         reviewer = Reviewer(answers.settings.observer or "Reviewer", "answers page")
         for review in answers.duplicates:
@@ -88,7 +91,8 @@ def _map(answers: Answers) -> None:
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         label = st.selectbox("Show", [species.plant.name for species in answers.species], width=280)
-        based = st.toggle("Load a base map from OpenStreetMap, which then learns where this field is")
+        based = st.toggle("Base map from OpenStreetMap")
+        st.caption("OpenStreetMap then learns where this field is.", width="content")
     stops = stop_map(answers, label)
     st.plotly_chart(map_figure(stops, colour_of(answers, label), based), config={"displaylogo": False})
     st.caption(

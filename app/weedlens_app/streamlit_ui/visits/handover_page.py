@@ -16,7 +16,8 @@ from weedlens_app.streamlit_ui.visits import current
 from weedlens_app.streamlit_ui.visits.answers_page import answers_of
 
 LINK_STYLE = (
-    "display: inline-block; padding: .4em .8em; color: inherit; text-decoration: none;"
+    "display: inline-block; padding: .5em .8em; margin-right: .7em; font-size: .875rem;"
+    "color: inherit; text-decoration: none;"
     "border: 1px solid color-mix(in srgb, currentColor 22%, transparent); border-radius: .5rem"
 )
 
@@ -62,7 +63,7 @@ def show() -> None:
     labels, file = st.columns(2, border=True)
     with labels:
         checked = len(labelled(answers.reviews))
-        _about("Corrected labels", f"A dataset of the {counted(checked, 'checked photo')}.")
+        _about("Corrected labels", f"A dataset of the {counted(checked, 'checked photo')}, not yet split.")
         if checked:
             _links({"YOLO": f"{address}/labels?layout=yolo", "COCO": f"{address}/labels?layout=coco"})
     with file:
@@ -90,5 +91,5 @@ def _links(addresses: dict[str, str]) -> None:
 def _zipped(texts: dict[str, str]) -> bytes:
     with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         for name, text in texts.items():
-            archive.writestr(name, text)
+            archive.writestr(name, text.encode("utf-8-sig"))  # Without a BOM, Excel garbles accents.
     return file.getvalue()

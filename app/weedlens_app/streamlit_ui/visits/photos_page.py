@@ -129,7 +129,9 @@ def _scale(visit: Visit, settings: VisitSettings) -> None:
     )
     number: dict[str, Any] = {"min_value": 0.0001, "max_value": 1e6, "step": 0.05, "format": "%g"}
     value, view_deg = (scale.value, scale.view_deg) if scale else (None, None)
-    if kind != "frame":
+    if kind == "frame":
+        st.caption("A photo has no density until you mark its frame on the Review page.")
+    else:
         st.number_input(
             SCALE_KINDS[kind],
             value=None,
@@ -174,7 +176,9 @@ def _model(visit: Visit, settings: VisitSettings) -> None:
         help="Changing the model or its threshold keeps every correction, and every checked photo.",
         **saving(visit, "model", chosen, choose),
     )
-    if model:
+    if not model:
+        st.caption("If one of the listed models knows your crop under another name, choose it.")
+    else:
         st.slider(
             "Least confidence",
             LOWEST_CONFIDENCE,

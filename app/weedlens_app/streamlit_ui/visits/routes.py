@@ -16,7 +16,6 @@ from starlette.routing import Route
 
 from weedlens.errors import WeedlensError
 from weedlens.models.description import Role
-from weedlens.survey.doubts import doubtful_first
 from weedlens.survey.intake import add_photos
 from weedlens.survey.labels import write_labels_zip
 from weedlens.survey.records import Name
@@ -156,10 +155,7 @@ def _progress(call: Call) -> dict[str, Any]:
 
 
 def _gallery(call: Call) -> dict[str, Any]:
-    return {
-        **_progress(call),
-        "cards": [views.card(review) for review in doubtful_first(call.visit.reviews())],
-    }
+    return {**_progress(call), "cards": views.cards(call.visit.reviews())}
 
 
 def _sheet(call: Call) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """Starting, opening, uploading and deleting visits."""
 
+from datetime import datetime
+
 import streamlit as st
 
 from weedlens.errors import WeedlensError
@@ -72,7 +74,8 @@ def _entry(key: str) -> None:
         current.notes([str(error)], "error")
     else:
         st.html(heading)
-        st.caption(counted(photos, "photo"), width="content")
+        changed = datetime.fromtimestamp(visit.path.stat().st_mtime)
+        st.caption(f"{counted(photos, 'photo')}, saved {changed:%Y-%m-%d %H:%M}", width="content")
         if st.button("Open", key=f"open/{key}"):
             current.go_to("review" if photos else "photos", key)
     with st.popover("Delete", type="tertiary"):

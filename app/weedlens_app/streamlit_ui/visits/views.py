@@ -8,7 +8,7 @@ import numpy as np
 from weedlens.photos.pixels import fit
 from weedlens.photos.reader import read_photo
 from weedlens.survey.cover import WORKING_PX, green_mask, working_copy
-from weedlens.survey.doubts import doubts
+from weedlens.survey.doubts import doubtful_first, doubts
 from weedlens.survey.history import last_undoable
 from weedlens.survey.pictures import jpeg
 from weedlens.survey.review import Review
@@ -18,6 +18,15 @@ from weedlens_app.report.wording import SCALE_KINDS, area_text
 SCREEN_PX, ZOOMED_PX = 2000, 8192
 SHOWN_CHANGES = 40
 NOT_GREEN_BGRA = (60, 10, 50, 225)
+
+
+def cards(reviews: list[Review]) -> list[dict[str, Any]]:
+    """The doubtful first. A photo whose twin was left out is a duplicate no longer."""
+    gone = {review.photo.name for review in reviews if review.corrections.left_out}
+    return [
+        card(review) | ({"duplicateOf": None} if review.photo.duplicate_of in gone else {})
+        for review in doubtful_first(reviews)
+    ]
 
 
 def card(review: Review) -> dict[str, Any]:
