@@ -22,7 +22,6 @@ from weedlens.heatmaps.targets import by_tile, chosen_plants, find_target
 from weedlens.heatmaps.tracing import Trace, traceable
 from weedlens.photos.reader import PhotoSource, read_photo, read_photo_header
 
-KEPT_TILES = 2
 _last = threading.local()
 
 TileMaps = Iterator[tuple[int, dict[int, NDArray[np.float32]]]]  # a tile, and its map at each layer
@@ -98,6 +97,7 @@ class Explanation:
                 layer: weigh(method, trace.activations(layer), gradients)
                 for layer, gradients in trace.gradients(target, layers).items()
             }
+            del trace  # before the next tile's is made
             # A coarse cell spreads its share over more ground.
             yield tile, {layer: share * share.size for layer, share in shares.items()}
 
@@ -107,15 +107,13 @@ class Explanation:
             yield tile, {layer: strongest_pattern(method, trace.activations(layer)) for layer in layers}
 
     def _trace(self, tile: int) -> Trace:
-        """Only the last few tiles' passes are kept, since each holds tens of megabytes."""
+        """Only the last tile's pass is kept, since one holds tens of megabytes."""
         with self._lock:
-            trace = self._traces.pop(tile, None)
-            if len(self._traces) >= KEPT_TILES:
-                del self._traces[next(iter(self._traces))]
-            detector = self.detector
-            trace = trace or Trace(self._network, detector.prepare(self._tiles[tile]), detector.class_slice)
-            self._traces[tile] = trace
-            return trace
+            if tile not in self._traces:
+                self._traces.clear()
+                rgb = self.detector.prepare(self._tiles[tile])
+                self._traces[tile] = Trace(self._network, rgb, self.detector.class_slice)
+            return self._traces[tile]
 
 
 def explain(
