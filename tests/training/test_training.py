@@ -48,6 +48,19 @@ def test_a_stopped_run_resumes_to_the_very_same_weights(sesame, tmp_path, monkey
         fit(dataclasses.replace(plan, recipe=TINY.model_copy(update={"seed": 1})), tmp_path / "stopped")
 
 
+def test_keep_start_ends_halfway_back_and_needs_a_start(sesame, tmp_path):
+    start, name = read_model(model_path("yolov8n")), "model.4.cv1.bn.bias"
+    plain = Plan([sesame], "yolov8n", TINY.model_copy(update={"epochs": 1}), {}, {"sesame": 64}, start)
+    half = dataclasses.replace(plain, recipe=plain.recipe.model_copy(update={"keep_start": 0.5}))
+    moved, kept = (
+        fit(plan, tmp_path / folder).weights[name] - start.weights[name]
+        for plan, folder in ((plain, "plain"), (half, "half"))
+    )
+    assert moved.any() and (torch.cuda.is_available() or kept == pytest.approx(moved / 2, abs=1e-6))
+    with pytest.raises(weedlens.WeedlensError, match="needs --from"):
+        fit(dataclasses.replace(half, start=None), tmp_path / "scratch")
+
+
 def test_a_time_budget_ends_the_run_at_the_first_step_past_it(sesame, tmp_path):
     reports = []
     fit(

@@ -59,6 +59,7 @@ class Recipe(Frozen):
     class_gain: PositiveFloat = 1.0
     teacher: bool = False
     frozen_layers: Annotated[int, Field(ge=0, le=10)] = 0
+    keep_start: Chance = 0  # the share of the starting weights in the result; for the same network only
     crop_shares: dict[str, PositiveFloat] = Field(default_factory=dict)
     augmentation: Augmentation = Augmentation()
     seed: Annotated[int, Field(ge=0)] = 0

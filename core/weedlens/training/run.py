@@ -8,13 +8,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from weedlens.datasets.dataset import Dataset
 from weedlens.datasets.writing import check_outside
 from weedlens.errors import WeedlensError
 from weedlens.models.description import Crop, Description, PlantClass
-from weedlens.models.model_file import Model, weights_of
+from weedlens.models.model_file import Arrays, Model, weights_of
 from weedlens.models.registry import build_network
 from weedlens.training.batches import Batches
 from weedlens.training.hardware import Hardware, set_up_hardware
@@ -57,8 +58,12 @@ def fit(
     network = build_network(plan.architecture, description.class_count, **plan.options)
     _claim_folder(out, plan, description, hardware)
     say(f"Input size: {', '.join(f'{crop.name} {crop.input_size} px' for crop in description.crops)}.")
+    taken = start_from(network, description, plan.start) if plan.start else None
     if plan.start:
-        say(f"Took {start_from(network, description, plan.start)} from {plan.start.name}.")
+        say(f"Took {taken} from {plan.start.name}.")
+    if recipe.keep_start and not (taken and taken.parameters == taken.of_parameters):
+        raise WeedlensError("keep_start needs --from a model of the same network; take it out of the recipe.")
+    first = weights_of(network)
     student = Student(network, description, recipe, hardware)
     with tempfile.TemporaryDirectory(prefix="weedlens-", ignore_cleanup_errors=True) as scratch:
         banks = [
@@ -81,7 +86,16 @@ def fit(
         "recipe": recipe.model_dump(mode="json"),
     }
     stages = (*(plan.start.description.training if plan.start else ()), stage)
-    return Model(plan.architecture, description.model_copy(update={"training": stages}), weights_of(trained))
+    weights = _blend(weights_of(trained), first, recipe.keep_start)
+    return Model(plan.architecture, description.model_copy(update={"training": stages}), weights)
+
+
+def _blend(trained: Arrays, first: Arrays, share: float) -> Arrays:
+    """Part of the way back to the start often scores better than either end."""
+    return {
+        name: np.asarray((1 - share) * last.astype(float) + share * first[name].astype(float), last.dtype)
+        for name, last in trained.items()
+    }
 
 
 def _describe(plan: Plan) -> Description:

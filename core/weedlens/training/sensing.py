@@ -18,7 +18,8 @@ BREADTHS = (0.6, 9.0)
 FAMILIAR_BREADTHS = (0.6, 1.7)
 RIDGE = 0.003
 DIRECTIONS = 48
-MARGIN = 1.3
+MARGINS = (1.3, 1.5)
+GREY_PHOTOS = 24
 WIDE_MARGIN, WIDE_FROM = 1.2, (LEAST_WIDE_BREADTH, 3.0)
 
 
@@ -44,9 +45,12 @@ def fit_senses(detector: Detector, training: Sequence[Rgb], held_out: Sequence[R
     strangeness = senses.strangeness(others)
     broadest = np.quantile([senses.breadth(one[None]) for one in others], 0.99)
     typical = max(np.quantile(strangeness, 0.9), np.quantile(senses.strangeness(familiar), 0.9))
+    # Where a photo stripped of its colour hardly stands out, nor will other pictures, and the limit is tight.
+    greys = [rgb[..., [1, 1, 1]].copy() for rgb in held_out[:GREY_PHOTOS]]
+    foreign = np.median(senses.strangeness(np.array(list(in_parallel(signature, greys)))))
     return replace(
         senses,
-        limit=np.array(MARGIN * typical),
+        limit=np.array(np.clip(foreign, *np.multiply(MARGINS, typical))),
         wide_from=np.array(np.clip(WIDE_MARGIN * broadest, *WIDE_FROM)),
     )
 
