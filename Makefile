@@ -21,9 +21,17 @@ lint: .venv/dev
 
 # DATA is a folder of the rice, sesame and soy datasets; PICTURES is one of anything but fields.
 CROPS = $(DATA)/rice $(DATA)/sesame $(DATA)/soy
+WITH_DRAWN := runs/data/rice runs/data/sesame runs/data/soy
+REPLANTED := runs/replanted/rice runs/data/sesame runs/data/soy
 MODELS := ge-yolo yef yolov8n
 
-weights: .venv/dev
+runs/data/soy/data.yaml: | .venv/dev
+	$(BIN)/python -m benchmarks.add_drawn_scenes runs/data $(CROPS)
+
+runs/replanted/rice/data.yaml: runs/data/soy/data.yaml
+	$(BIN)/python -m benchmarks.replant_rice runs/replanted/rice runs/data/rice $(DATA)/rice/masks
+
+weights: .venv/dev runs/replanted/rice/data.yaml
 	$(BIN)/weedlens train $(CROPS) --arch yolov8n --recipe weights/recipes/trunk.yaml --out runs/trunk \
 		--input-size rice=320 --input-size sesame=256 --input-size soy=640
 	set -e; for model in $(MODELS); do \
@@ -31,11 +39,13 @@ weights: .venv/dev
 			--from runs/trunk --unit arrowhead=clumps --unit "soy=plants or row stretches"; \
 		$(BIN)/weedlens train $(CROPS) --recipe weights/recipes/polish.yaml --out runs/$$model-polished \
 			--from runs/$$model --input-size rice=288 --input-size sesame=192; \
-		cp runs/$$model-polished/$$model.safetensors weights/; \
+		$(BIN)/weedlens train $(REPLANTED) --recipe weights/recipes/replant.yaml --out runs/$$model-last \
+			--from runs/$$model-polished; \
+		cp runs/$$model-last/$$model.safetensors weights/; \
 	done
 
-figures: .venv/dev
-	set -e; for model in $(MODELS); do $(BIN)/weedlens finish weights/$$model.safetensors $(CROPS) --stress; done
+figures: .venv/dev runs/data/soy/data.yaml
+	set -e; for model in $(MODELS); do $(BIN)/weedlens finish weights/$$model.safetensors $(WITH_DRAWN) --stress; done
 	$(BIN)/python -m benchmarks.model_card $(DATA) $(PICTURES)
 	$(BIN)/python -m benchmarks.heatmap_faithfulness $(CROPS) --write
 

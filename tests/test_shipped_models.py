@@ -11,6 +11,7 @@ from weedlens.datasets.opening import open_dataset
 from weedlens.evaluation.scoring import Scores, score
 from weedlens.models.shipped import SHIPPED, WEIGHTS_DIR
 from weedlens.photos.pixels import brighten
+from weedlens.photos.scene import draw_scene
 from weedlens_app.score_figures import with_interval
 
 CROPS = ("rice", "sesame", "soy")
@@ -67,6 +68,13 @@ def test_wide_frames_count_as_the_sum_of_their_parts(field_data, crop, across, d
     counts = [pasted_counts(weedlens.load(crop=crop), frame, across) for frame in frames]
     found, parts = map(sum, zip(*counts, strict=True))
     assert parts > 10 and found == pytest.approx(parts, rel={"soy": 0.1, "rice": 0.15}[crop])
+
+
+@pytest.mark.parametrize("crop", CROPS)
+def test_the_default_model_knows_the_drawn_examples(crop):
+    scene = draw_scene(crop)
+    plants = weedlens.load(crop=crop).detect(scene.rgb)
+    assert sorted(plants.labels) == sorted(scene.labels) and not plants.unfamiliar
 
 
 def test_close_ups_of_small_plants_are_not_taken_for_wide_frames(field_data):

@@ -1,4 +1,4 @@
-# The last stage: whole close-ups at the size of detection, with no mosaic.
+# The third stage: whole close-ups at the size of detection, with no mosaic.
 epochs: 7
 learning_rate: 0.001
 frozen_layers: 5
