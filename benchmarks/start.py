@@ -1,6 +1,6 @@
 """From starting a command to its first result, and its peak memory.
 
-python -m benchmarks.start
+python -m benchmarks.start [--wide]
 
 "First" is with an empty cache, so that the models are converted; "later" is the start after that.
 """
@@ -49,10 +49,11 @@ def time_app(browser: Browser, front_end: str, photo: Path, variables: Mapping[s
 
 
 def main() -> None:
+    wide = sys.argv[1:] == ["--wide"]
     print_machine()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        (photo := folder / "photo.jpg").write_bytes(phone_photo(seed=1))
+        (photo := folder / "photo.jpg").write_bytes(phone_photo(seed=1, wide=wide))
         ours: list[str | Path] = [
             *WEEDLENS,
             "detect",

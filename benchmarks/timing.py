@@ -1,6 +1,5 @@
 """Timing rivals fairly, and printing the result."""
 
-import os
 import platform
 import statistics
 import subprocess
@@ -14,6 +13,12 @@ from typing import TypeVar
 from weedlens.process import core_count
 
 Input = TypeVar("Input")
+
+# A child's peak memory starts at its parent's, so the parent must be small.
+TIMER = """import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
 def race(
@@ -35,12 +40,9 @@ def run_timed(
     command: Sequence[str | Path], environment: Mapping[str, str] | None = None
 ) -> tuple[float, float]:
     """A command's seconds, and its peak memory in MB."""
-    start = time.perf_counter()
-    run = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=environment)
-    _, status, usage = os.wait4(run.pid, 0)
-    if status:
-        raise subprocess.CalledProcessError(status, command)
-    return time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    output = subprocess.check_output([sys.executable, "-c", TIMER, *command], env=environment)
+    seconds, peak = map(float, output.split())
+    return seconds, peak / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def print_times(title: str, times: Mapping[str, float], ours: str = "weedlens", unit: str = "ms") -> None:
