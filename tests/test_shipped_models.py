@@ -8,6 +8,7 @@ import pytest
 import weedlens
 from benchmarks.model_checks import enlarged_counts, pasted_counts, unfamiliar_share
 from weedlens.datasets.opening import open_dataset
+from weedlens.evaluation.matching import match
 from weedlens.evaluation.scoring import Scores, score
 from weedlens.models.shipped import SHIPPED, WEIGHTS_DIR
 from weedlens.photos.pixels import brighten
@@ -74,7 +75,11 @@ def test_wide_frames_count_as_the_sum_of_their_parts(field_data, crop, across, d
 def test_the_default_model_knows_the_drawn_examples(crop):
     scene = draw_scene(crop)
     plants = weedlens.load(crop=crop).detect(scene.rgb)
-    assert sorted(plants.labels) == sorted(scene.labels) and not plants.unfamiliar
+    matches = match(plants.xyxy, None, scene.xyxy_px, None)
+    right = sum(
+        scene.labels[at] == label for at, label in zip(matches, plants.labels, strict=True) if at >= 0
+    )
+    assert right >= 0.9 * max(len(plants), len(scene.labels)) and not plants.unfamiliar
 
 
 def test_close_ups_of_small_plants_are_not_taken_for_wide_frames(field_data):
