@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -30,11 +31,12 @@ class Shelf:
 
     def warm_up(self, models: Sequence[ListedModel]) -> None:
         self.preparing = [model.title for model in models]
-        threading.Thread(target=self._warm_up, args=(models,), daemon=True).start()
+        # Not a daemon: Python aborts if it exits while a thread is inside torch or OpenVINO.
+        threading.Thread(target=self._warm_up, args=(models,), daemon=False).start()
 
     def _warm_up(self, models: Sequence[ListedModel]) -> None:
-        ready = []
-        for model in models:
+        ready, serving = [], threading.main_thread().is_alive
+        for model in takewhile(lambda _: serving(), models):
             try:
                 detector = self.detector(model, model.crops[0])
                 detector.detect(np.zeros((480, 640, 3), np.uint8), "close-up")
@@ -42,7 +44,7 @@ class Shelf:
             except Exception:  # Whoever chooses this model is told; the others should still get ready.
                 logging.getLogger(__name__).exception("%s did not load.", model.title)
             self.preparing = self.preparing[1:]
-        if ready:
+        if ready and serving():
             from weedlens.heatmaps.explaining import warm_up
 
             warm_up(ready[0])
