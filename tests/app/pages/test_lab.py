@@ -61,6 +61,7 @@ def photo(photos):
 def lab(visitor, photo):
     """Three models on a soy photo. Opening a photo takes the stress off."""
     visitor.send("photo", photo)
+    visitor.slide("Sensitivity", 50)
     return visitor
 
 
@@ -87,7 +88,7 @@ def test_sensitivity_and_class_filters_change_the_boxes(lab):
     usual, pixels = len(lab.boxes()[0]), lab.pixels()
     lab.slide("Sensitivity", 0)
     fewest = len(lab.boxes()[0])
-    assert (lab.pixels() != pixels).any()
+    assert (lab.pixels()[:250, :250] != pixels[:250, :250]).any()  # The stage's size rounds as it moves.
     lab.slide("Sensitivity", 100)
     assert fewest < usual <= len(lab.boxes()[0])
     lab.slide("Sensitivity", 50)
