@@ -59,9 +59,9 @@ def batch_tab(settings: Settings, gpu: GpuWrapper | None) -> None:
             logging.getLogger(__name__).exception("A batch failed.")
             raise gr.Error(wording.FAULT, print_exception=False) from None
 
-    def show(*given: Any) -> tuple[Any, ...]:
-        outcome = run(*given)
-        summary = f"{given[2]} for {given[1]}. {batch_summary(outcome.batch)} Ran on: {outcome.device}."
+    def show(photos: list[str] | None, crop: str, model: str, *options: Any) -> tuple[Any, ...]:
+        outcome = run(photos, crop, model, *options)
+        summary = f"{model} for {crop}. {batch_summary(outcome.batch)} Ran on: {outcome.device}."
         rows = species_rows(outcome.batch)
         refusals = [result.message for result in outcome.results if result.plants is None][:SHOWN_REFUSALS]
         warning = "\n".join(filter(None, [batch_warning(outcome.batch), *refusals]))

@@ -13,7 +13,7 @@ from weedlens_app.score_figures import count_summary, interval, score_rows, stre
 from weedlens_app.settings import ListedModel
 
 SPLITS = {"test": "that it never saw", "val": "from its validation set"}
-COLUMNS = ("Class", "mAP50 (95%)", "Precision", "Recall", "Boxes")  # as many as fit on a card
+COLUMNS = ("Class", "mAP50 (95%)", "Precision", "Recall")  # as many as fit on a card
 STRESS_TITLES = {"brightness": "In dim light and glare", "occlusion": "With part of each plant hidden"}
 
 

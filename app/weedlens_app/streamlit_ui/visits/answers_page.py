@@ -92,7 +92,7 @@ def _map(answers: Answers) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         label = st.selectbox("Show", [species.plant.name for species in answers.species], width=280)
         based = st.toggle("Base map from OpenStreetMap")
-        st.caption("OpenStreetMap then learns where this field is.", width="content")
+    st.caption("With the base map on, OpenStreetMap learns where this field is.")
     stops = stop_map(answers, label)
     st.plotly_chart(map_figure(stops, colour_of(answers, label), based), config={"displaylogo": False})
     st.caption(

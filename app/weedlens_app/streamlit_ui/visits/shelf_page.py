@@ -75,7 +75,7 @@ def _entry(key: str) -> None:
     else:
         st.html(heading)
         changed = datetime.fromtimestamp(visit.path.stat().st_mtime)
-        st.caption(f"{counted(photos, 'photo')}, saved {changed:%Y-%m-%d %H:%M}", width="content")
+        st.caption(f"{counted(photos, 'photo')}, saved {changed:%Y-%m-%d %H:%M:%S}", width="content")
         if st.button("Open", key=f"open/{key}"):
             current.go_to("review" if photos else "photos", key)
     with st.popover("Delete", type="tertiary"):

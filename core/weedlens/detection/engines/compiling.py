@@ -16,7 +16,7 @@ KEPT_FILES = 8
 def compiled(
     graph: ov.Model, shape: tuple[int, ...], settings: Mapping[str, object], folder: Path | None
 ) -> ov.CompiledModel:
-    """`folder` belongs to this graph alone. OpenVINO's own cache has no bound, and writes in place."""
+    """`folder` belongs to this graph alone. OpenVINO's own cache has no bound."""
     core = ov.Core()
     cpu = [core.get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
     key = repr((shape, settings, cpu, os.environ.get("ONEDNN_MAX_CPU_ISA")))
